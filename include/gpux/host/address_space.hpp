@@ -1,0 +1,61 @@
+// The memory that a host device's kernels may touch.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+#include <string>
+#include <utility>
+
+namespace gpux::detail::host {
+
+/// One buffer, module variable or block of the device heap.
+struct Region {
+  std::uint64_t begin = 0;
+  std::uint64_t size = 0;
+  bool writable = true;
+  /// Owns the bytes. A running kernel holds a copy, so even a stale address cannot reach memory that was freed.
+  std::shared_ptr<const void> storage{};
+  /// What a fault report calls it, after its size: "buffer", "variable table". Lives as long as `storage`.
+  const char* name = "buffer";
+
+  [[nodiscard]] std::uint64_t end() const { return begin + size; }
+  [[nodiscard]] bool contains(std::uint64_t address, std::uint64_t bytes) const {
+    return address - begin < size && bytes <= end() - address;
+  }
+};
+
+/// A set of regions that do not overlap. Any thread may use it.
+class AddressSpace {
+ public:
+  void add(Region region) {
+    const std::unique_lock lock(mutex_);
+    regions_.insert_or_assign(region.begin, std::move(region));
+  }
+
+  void remove(std::uint64_t begin) {
+    decltype(regions_)::node_type removed;  // Frees the storage after the lock is gone.
+    const std::unique_lock lock(mutex_);
+    removed = regions_.extract(begin);
+  }
+
+  /// The region that holds `address`, or else the closest one.
+  [[nodiscard]] std::optional<Region> nearest(std::uint64_t address) const {
+    const std::shared_lock lock(mutex_);
+    if (regions_.empty()) return std::nullopt;
+    const auto above = regions_.upper_bound(address);
+    if (above == regions_.begin()) return above->second;
+    const Region& below = std::prev(above)->second;
+    if (above == regions_.end() || address < below.end()) return below;
+    return address - below.end() < above->first - address ? below : above->second;
+  }
+
+ private:
+  mutable std::shared_mutex mutex_;
+  std::map<std::uint64_t, Region> regions_;
+};
+
+}  // namespace gpux::detail::host
