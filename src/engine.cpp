@@ -1,0 +1,3 @@
+// The precompiled library: the host engine, compiled once.
+#define GPUX_BUILDING_LIBRARY
+#include <gpux/host/make_engine.hpp>

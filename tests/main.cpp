@@ -1,0 +1,43 @@
+// The entry point of every test program. With --needs-gpu and no GPU, it reports all of its cases as skipped.
+#define DOCTEST_CONFIG_IMPLEMENT
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <span>
+#include <string_view>
+#include <system_error>
+
+#include <dlfcn.h>
+#include <doctest/doctest.h>
+
+namespace {
+
+/// The exit status that Meson reads as "skipped".
+constexpr int skipped = 77;
+
+/// Asks the driver itself, so that a fault in gpux cannot turn failures into skips.
+bool has_gpu() {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver == nullptr) return false;
+  const auto initialize = reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"));
+  const auto count_devices = reinterpret_cast<int (*)(int*)>(dlsym(driver, "cuDeviceGetCount"));
+  int count = 0;
+  return initialize != nullptr && count_devices != nullptr && initialize(0) == 0 && count_devices(&count) == 0 &&
+         count > 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  // Tests name their data relative to the source root. A program moved to another machine is started there.
+  std::error_code absent;
+  std::filesystem::current_path(GPUX_SOURCE_ROOT, absent);
+
+  doctest::Context context(argc, argv);
+  const std::span words(argv, static_cast<std::size_t>(argc));
+  if (std::ranges::find(words, std::string_view("--needs-gpu")) == words.end() || has_gpu()) return context.run();
+
+  context.addFilter("test-case-exclude", "*");
+  context.run();
+  return skipped;
+}
