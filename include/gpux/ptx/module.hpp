@@ -14,8 +14,6 @@
 
 namespace gpux::detail::ptx {
 
-enum class Linkage : std::uint8_t { internal, visible, weak, common, external };
-
 /// A place in an initialiser that holds an address, known only once the module is loaded.
 struct Relocation {
   std::uint64_t offset = 0;     ///< In the variable.
@@ -75,6 +73,7 @@ struct Module {
   std::string text;
   unsigned version = 0;  ///< 78 for `.version 7.8`.
   unsigned target = 0;   ///< 90 for `sm_90` and `sm_90a`.
+  bool debug = false;    ///< `.target ..., debug`: the assembler does not optimise.
   std::map<std::uint32_t, std::string> files{};
   std::vector<Variable> variables{};
   std::vector<Function> functions{};  ///< One for each name, however often it is declared; `.alias` is resolved.

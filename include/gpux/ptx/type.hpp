@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace gpux::detail::ptx {
@@ -55,11 +56,29 @@ constexpr bool is_signed(Type type) { return facts_of(type).type_class == TypeCl
 constexpr bool is_unsigned(Type type) { return facts_of(type).type_class == TypeClass::unsigned_integer; }
 constexpr bool is_float(Type type) { return facts_of(type).type_class == TypeClass::floating; }
 
+/// `Type::none` unless `word` is such as ".f32".
+constexpr Type type_named(std::string_view word) {
+  for (std::size_t i = 0; i < type_facts.size(); ++i) {
+    if (type_facts[i].name == word) return static_cast<Type>(i);
+  }
+  return Type::none;
+}
+
 enum class Space : std::uint8_t { generic, global, shared, local, constant, param };
 
 constexpr std::string_view name_of(Space space) {
   constexpr std::array<std::string_view, 6> names{"generic", "global", "shared", "local", "const", "param"};
   return names[static_cast<std::size_t>(space)];
 }
+
+/// The space that `word` names, if it is such as ".global".
+constexpr std::optional<Space> space_named(std::string_view word) {
+  for (const Space space : {Space::global, Space::shared, Space::local, Space::constant, Space::param}) {
+    if (word.starts_with('.') && word.substr(1) == name_of(space)) return space;
+  }
+  return std::nullopt;
+}
+
+enum class Linkage : std::uint8_t { internal, visible, weak, common, external };
 
 }  // namespace gpux::detail::ptx

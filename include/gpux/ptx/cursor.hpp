@@ -1,0 +1,93 @@
+// A parser's place in the tokens, and the first mistake that it found.
+#pragma once
+
+#include <cstddef>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <gpux/ptx/lexer.hpp>
+
+namespace gpux::detail::ptx {
+
+inline std::string join(std::initializer_list<std::string_view> parts) {
+  std::string whole;
+  for (const std::string_view part : parts) whole += part;
+  return whole;
+}
+
+/// A piece of the user's text, cut short enough for a message.
+inline std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  return join({"'", text.substr(0, longest), text.size() > longest ? "...'" : "'"});
+}
+
+inline std::string describe(const Token& token) {
+  if (token.kind == Token::Kind::end) return "the end of the text";
+  if (token.kind != Token::Kind::invalid) return quote(token.text);
+  if (token.text.starts_with("/*")) return "a comment that is never closed";
+  if (token.text.starts_with('"')) return "a string that is not closed on its line";
+  const auto byte = static_cast<unsigned char>(token.text.front());
+  if (byte >= 0x80) return "a character outside ASCII";
+  return byte < ' ' || byte == 0x7F ? "the control character " + std::to_string(byte) : quote(token.text);
+}
+
+struct Mistake {
+  Token where;
+  std::string cause;
+};
+
+/// After a mistake the text appears to have ended, so every loop of a parser stops, and only the caller that wants the
+/// result has to ask whether it is valid.
+class Cursor {
+ public:
+  explicit Cursor(std::string_view text) : lexer_(text), token_(lexer_.next()) {}
+
+  [[nodiscard]] std::string_view text() const { return lexer_.text(); }
+  [[nodiscard]] const Token& peek() const { return token_; }
+  [[nodiscard]] Token peek_second() const { return Lexer(lexer_).next(); }
+  [[nodiscard]] bool at(Token::Kind kind) const { return token_.kind == kind; }
+  [[nodiscard]] bool at(std::string_view text) const { return token_.text == text; }
+  [[nodiscard]] bool at(char sign) const { return token_.text.size() == 1 && token_.text.front() == sign; }
+  [[nodiscard]] bool at_end() const { return at(Token::Kind::end); }
+
+  Token take() { return at_end() ? token_ : std::exchange(token_, lexer_.next()); }
+
+  template <class Expectation>
+  bool accept(Expectation expectation) {
+    if (!at(expectation)) return false;
+    token_ = lexer_.next();
+    return true;
+  }
+
+  void expect(char sign) {
+    if (!accept(sign)) fail_expecting(quote({&sign, 1}));
+  }
+
+  Token expect(Token::Kind kind, std::string_view description) {
+    if (!at(kind)) fail_expecting(description);
+    return take();
+  }
+
+  void fail(const Token& where, std::string cause) {
+    if (failed()) return;
+    mistake_ = Mistake{.where = where, .cause = std::move(cause)};
+    token_ = {};
+  }
+
+  void fail_expecting(std::string_view description) {
+    fail(token_, join({"expected ", description, ", found ", describe(token_)}));
+  }
+
+  [[nodiscard]] bool failed() const { return mistake_.has_value(); }
+  [[nodiscard]] const std::optional<Mistake>& mistake() const { return mistake_; }
+
+ private:
+  Lexer lexer_;
+  Token token_;
+  std::optional<Mistake> mistake_;
+};
+
+}  // namespace gpux::detail::ptx
