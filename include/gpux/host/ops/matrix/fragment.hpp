@@ -1,0 +1,124 @@
+// How a matrix is spread over the registers of a warp's lanes.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include <gpux/host/ops/matrix/matrix.hpp>
+#include <gpux/host/ops/operation.hpp>
+#include <gpux/ptx/instruction.hpp>
+#include <gpux/ptx/type.hpp>
+
+namespace gpux::detail::host::ops {
+
+struct Cell {
+  unsigned row;
+  unsigned column;
+};
+
+/// The fragments of every instruction but the f16 `mma.m8n8k4` are made of tiles of eight lines. A line is spread over
+/// four neighbouring lanes, which hold `run` adjacent elements of it each.
+struct Tiling {
+  Dimensions size;
+  ptx::Layout layout;  ///< Whether lines are rows or columns.
+  unsigned run;
+  unsigned stack;  ///< A lane's elements pass over so many tiles of different lines before they move along the lines.
+
+  static constexpr Tiling of_a(ptx::Type type, unsigned m, unsigned k) {
+    const Dimensions size = Dimensions::of_a(type, m, k);
+    return {size, ptx::Layout::row, elements_in_register(size.type), m >= 16 ? 2U : 1U};
+  }
+
+  /// Where n is 32 the hardware multiplies the transposes, so that B is laid out as an A would be.
+  static constexpr Tiling of_b(ptx::Type type, unsigned k, unsigned n) {
+    const Dimensions size = Dimensions::of_b(type, k, n);
+    return {size, ptx::Layout::column, elements_in_register(size.type), n == 32 ? 2U : 1U};
+  }
+
+  static constexpr Tiling of_accumulator(ptx::Type type, unsigned m, unsigned n) {
+    return {{type, m, n}, m == 8 && n == 32 ? ptx::Layout::column : ptx::Layout::row, 2, m * n > 64 ? 2U : 1U};
+  }
+
+  static constexpr unsigned elements_in_register(ptx::Type type) { return std::max(1U, 32 / ptx::bits_of(type)); }
+
+  /// Where lane 0 has its `element`th.
+  [[nodiscard]] constexpr Cell origin(unsigned element) const {
+    const unsigned tiles_along = (layout == ptx::Layout::row ? size.columns : size.rows) / (4 * run);
+    const unsigned tile = element / run;
+    const unsigned stacks = tile / stack;
+    return cell(8 * (stacks / tiles_along * stack + tile % stack), stacks % tiles_along * 4 * run + element % run);
+  }
+
+  /// How far each element of `lane` lies from that of lane 0.
+  [[nodiscard]] constexpr Cell offset(unsigned lane) const { return cell(lane / 4, lane % 4 * run); }
+
+  [[nodiscard]] constexpr Cell cell(unsigned line, unsigned along) const {
+    return layout == ptx::Layout::row ? Cell{line, along} : Cell{along, line};
+  }
+};
+
+/// Calls `visit(register, shift, lane, cell)` for each element of a fragment.
+template <class Visit>
+void for_each_element(const Tiling& tiling, Visit visit) {
+  const unsigned bits = ptx::bits_of(tiling.size.type);
+  const unsigned packed = Tiling::elements_in_register(tiling.size.type);
+  for (unsigned element = 0; element < tiling.size.rows * tiling.size.columns / warp_size; ++element) {
+    const Cell origin = tiling.origin(element);
+    const unsigned index = element / packed;
+    const unsigned shift = element % packed * bits;
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      const Cell offset = tiling.offset(lane);
+      visit(index, shift, lane, Cell{origin.row + offset.row, origin.column + offset.column});
+    }
+  }
+}
+
+constexpr Bits element_mask(ptx::Type type) { return ~Bits{0} >> (64 - ptx::bits_of(type)); }
+
+inline Matrix gather(const Tiling& tiling, std::span<const Row> registers) {
+  Matrix matrix(tiling.size);
+  const Bits mask = element_mask(matrix.type());
+  for_each_element(tiling, [&](unsigned index, unsigned shift, unsigned lane, Cell cell) {
+    matrix(cell.row, cell.column) = registers[index][lane] >> shift & mask;
+  });
+  return matrix;
+}
+
+/// The f16 fragments of `wmma` have more registers than they need, and repeat themselves to fill them.
+inline void scatter(const Matrix& matrix, const Tiling& tiling, std::span<Row> registers) {
+  std::fill(registers.begin(), registers.end(), Row{});
+  for_each_element(tiling, [&](unsigned index, unsigned shift, unsigned lane, Cell cell) {
+    registers[index][lane] |= matrix(cell.row, cell.column) << shift;
+  });
+  const std::size_t needed = matrix.elements().size() / warp_size / Tiling::elements_in_register(matrix.type());
+  for (std::size_t index = needed; index < registers.size(); ++index) registers[index] = registers[index - needed];
+}
+
+/// Deals out the rows that an instruction reads, one comma-separated operand at a time.
+class Sources {
+ public:
+  Sources(const ptx::Instruction& instruction, std::span<const Row> rows)
+      : operands_(instruction.operands), rows_(rows) {}
+
+  [[nodiscard]] bool empty() const { return rows_.empty(); }
+
+  std::span<const Row> next() {
+    while (operands_.front().role == ptx::Operand::Role::write) operands_ = operands_.subspan(1);
+    std::size_t count = 1;
+    while (count < rows_.size() && operands_[count].position == operands_.front().position) ++count;
+    const std::span<const Row> operand = rows_.first(count);
+    operands_ = operands_.subspan(count);
+    rows_ = rows_.subspan(count);
+    return operand;
+  }
+
+  /// For an operand that every lane gives alike.
+  Bits next_uniform() { return next().front().front(); }
+
+ private:
+  std::span<const ptx::Operand> operands_;
+  std::span<const Row> rows_;
+};
+
+}  // namespace gpux::detail::host::ops

@@ -1,0 +1,76 @@
+// `wmma`: loads, products and stores of fragments. PTX calls their layout opaque; these are Hopper's.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <gpux/host/ops/matrix/fragment.hpp>
+#include <gpux/host/ops/matrix/fused_sum.hpp>
+#include <gpux/host/ops/matrix/matrix.hpp>
+#include <gpux/host/ops/matrix/product.hpp>
+#include <gpux/host/ops/matrix/stored.hpp>
+#include <gpux/host/ops/operation.hpp>
+#include <gpux/ptx/instruction.hpp>
+
+namespace gpux::detail::host::ops::wmma {
+
+inline Tiling tiling_of(const ptx::Instruction& instruction) {
+  const auto [m, n, k] = instruction.shape;
+  if (instruction.has(".a"_mod)) return Tiling::of_a(instruction.type(), m, k);
+  if (instruction.has(".b"_mod)) return Tiling::of_b(instruction.type(), k, n);
+  return Tiling::of_accumulator(instruction.type(), m, n);
+}
+
+/// Finds the bytes of a matrix at `address`. What is left of `sources` is the stride, in elements, if there is one.
+inline auto locator(const ptx::Instruction& instruction, const StoredMatrix& stored, std::uint64_t address,
+                    Sources sources) {
+  const std::uint64_t pitch =
+      sources.empty() ? stored.line_bytes() : sources.next_uniform() * ptx::bits_of(instruction.type()) / 8;
+  return [&instruction, address, pitch](unsigned line, unsigned byte) {
+    return Memory::Place{0, instruction.space, address + line * pitch + byte, ptx::bytes_of(instruction.type())};
+  };
+}
+
+inline void load(const ptx::Instruction& instruction, const Warp& warp) {
+  const Tiling tiling = tiling_of(instruction);
+  const StoredMatrix stored(tiling.size, instruction.layouts[0]);
+  Sources sources(instruction, warp.in);
+  const std::uint64_t address = sources.next_uniform();
+  scatter(stored.read(warp.memory, locator(instruction, stored, address, sources)), tiling, warp.out);
+}
+
+inline void store(const ptx::Instruction& instruction, const Warp& warp) {
+  const Tiling tiling = tiling_of(instruction);
+  const StoredMatrix stored(tiling.size, instruction.layouts[0]);
+  Sources sources(instruction, warp.in);
+  const std::uint64_t address = sources.next_uniform();
+  const Matrix matrix = gather(tiling, sources.next());
+  stored.write(matrix, warp.memory, locator(instruction, stored, address, sources));
+}
+
+inline void multiply_fragments(const ptx::Instruction& instruction, const Warp& warp) {
+  using ptx::Type;
+  const auto [m, n, k] = instruction.shape;
+  const bool factors_are_f16 = instruction.types[2] == Type::none;  // Only the types of D and C are written then.
+  const Type factor_type = factors_are_f16 ? Type::f16 : instruction.types[1];
+  const Type c_type = instruction.types[factors_are_f16 ? 1 : 3];
+  const Type d_type = instruction.type();
+
+  Sources sources(instruction, warp.in);
+  const Factors factors{gather(Tiling::of_a(factor_type, m, k), sources.next()),
+                        gather(Tiling::of_b(factor_type, k, n), sources.next())};
+  Matrix accumulator = gather(Tiling::of_accumulator(c_type, m, n), sources.next());
+  if (d_type == Type::f32) accumulator.convert_to(d_type);
+
+  if (factor_type == Type::tf32) {  // Hopper's assembler makes two steps of it, unlike `mma.m16n8k8`.
+    const FusedSum sum(factors, d_type);
+    sum.add_to(accumulator, 0, 4);
+    sum.add_to(accumulator, 4, 4);
+  } else {
+    add_product(instruction, factors, accumulator);
+  }
+  accumulator.convert_to(d_type);
+  scatter(accumulator, Tiling::of_accumulator(d_type, m, n), warp.out);
+}
+
+}  // namespace gpux::detail::host::ops::wmma
