@@ -113,10 +113,10 @@ constexpr T turns(T x) {
   return if_less(cut, T{smallest_normal}, T{zero}, cut - whole);
 }
 
-/// The sine of at most a quarter of a turn, either way.
+/// The sine of at most a quarter of a turn, either way. Rounding alone would let it pass 1.
 template <F32Lanes T>
 constexpr T sine_of_turns(T x) {
-  return x * polynomial(x * x, sine_terms);
+  return at_most((x & T{magnitude_mask}) * polynomial(x * x, sine_terms), T{one}) ^ (x & T{sign_mask});
 }
 
 template <F32Lanes T>

@@ -5,7 +5,9 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
+#include <utility>
 
 #include <gpux/host/ops/integer_bits.hpp>
 #include <gpux/host/ops/lift.hpp>
@@ -117,6 +119,7 @@ constexpr Bits reverse(Bits a) {
 /// The position of the `nth` one, counted upward from bit `base` or, if `nth` is negative, downward. The zeroth is
 /// `base` itself.
 constexpr Bits find_nth(std::uint32_t ones, std::uint32_t base, std::int32_t nth) {
+  if (nth == std::numeric_limits<std::int32_t>::min()) return 0;  // As on the GPU, where negating it overflows.
   const int step = nth < 0 ? -1 : 1;
   for (std::int64_t position = base; position >= 0 && position < 32; position += step) {
     if (((ones >> position) & 1) != 0) {

@@ -4,8 +4,8 @@
 #include <compare>
 #include <cstdint>
 
+#include <gpux/host/ops/float_form.hpp>
 #include <gpux/host/ops/float_format.hpp>
-#include <gpux/host/ops/float_modifiers.hpp>
 #include <gpux/host/ops/integer_bits.hpp>
 #include <gpux/host/ops/lift.hpp>
 #include <gpux/host/ops/operation.hpp>
@@ -31,17 +31,18 @@ inline bool accepts(const ptx::Instruction& instruction, std::partial_ordering o
   return has_any(instruction, ".equ"_mod, ".neu"_mod, ".ltu"_mod, ".leu"_mod, ".gtu"_mod, ".geu"_mod, ".nan"_mod);
 }
 
-/// How two values of `type` compare.
-inline std::partial_ordering order_as(const ptx::Instruction& instruction, ptx::Type type, Bits a, Bits b) {
-  if (ptx::is_float(type)) return order(mode_of(instruction, type), a, b);
+/// How two values of one of the instruction's types compare.
+constexpr std::partial_ordering order_as(const FloatForm& form, ptx::Type type, Bits a, Bits b) {
+  if (ptx::is_float(type)) return order(form.mode(type), a, b);
   const IntegerFormat format = integer_format_of(type);
   return format.value(a) <=> format.value(b);
 }
 
-/// Compares the first two sources or, if `type` is packed, their low or high halves.
-inline bool compare(const ptx::Instruction& instruction, ptx::Type type, const Bits* in, bool high = false) {
+/// Compares the first two sources or, if their type is packed, their low or high halves.
+inline bool compare(const ptx::Instruction& instruction, const FloatForm& form, const Bits* in, bool high) {
+  const ptx::Type type = form.source == ptx::Type::none ? form.type : form.source;
   const auto element = [&](Bits x) { return is_packed(type) ? (high ? x >> 16 : x) & 0xffff : x; };
-  return accepts(instruction, order_as(instruction, type, element(in[0]), element(in[1])));
+  return accepts(instruction, order_as(form, type, element(in[0]), element(in[1])));
 }
 
 /// Combines a comparison with the third source, if the instruction has one.
@@ -52,29 +53,27 @@ inline bool combine(const ptx::Instruction& instruction, bool holds, const Bits*
 }
 
 /// The second result of `setp` comes from the opposite comparison or, if the type is packed, from the high halves.
-inline void set_predicates(const ptx::Instruction& instruction, const Bits* in, Bits* out) {
-  const ptx::Type type = instruction.type();
-  const bool holds = compare(instruction, type, in);
-  if (instruction.operands[1].position == 0) {
-    out[1] = Bits{combine(instruction, is_packed(type) ? compare(instruction, type, in, true) : !holds, in)};
-  }
-  out[0] = Bits{combine(instruction, holds, in)};
+inline void set_predicates(const ptx::Instruction& instruction, const FloatForm& form, const Bits* in, Bits* out) {
+  const bool holds = compare(instruction, form, in, false);
+  out[0] = static_cast<Bits>(combine(instruction, holds, in));
+  if (instruction.operands[1].position != 0) return;
+  const bool second = is_packed(form.type) ? compare(instruction, form, in, true) : !holds;
+  out[1] = static_cast<Bits>(combine(instruction, second, in));
 }
 
 /// `set` writes truth as 1.0 or as all ones.
-inline void set_value(const ptx::Instruction& instruction, const Bits* in, Bits* out) {
-  const ptx::Type type = instruction.types[1];
-  const Bits truth = ptx::is_float(instruction.type()) ? format_of(instruction.type()).one() : ~Bits{0};
+inline void set_value(const ptx::Instruction& instruction, const FloatForm& form, const Bits* in, Bits* out) {
+  const Bits truth = ptx::is_float(form.type) ? format_of(form.type).one() : ~Bits{0};
   const auto value = [&](bool high) {
-    return combine(instruction, compare(instruction, type, in, high), in) ? truth : 0;
+    return combine(instruction, compare(instruction, form, in, high), in) ? truth : 0;
   };
-  out[0] = is_packed(type) ? (value(true) << 16) | (value(false) & 0xffff) : value(false);
+  out[0] = is_packed(form.source) ? (value(true) << 16) | (value(false) & 0xffff) : value(false);
 }
 
 constexpr Bits select(Bits a, Bits b, bool first) { return first ? a : b; }
 
 inline Bits select_by_sign(const ptx::Instruction& instruction, Bits a, Bits b, Bits c) {
-  return std::is_gteq(order_as(instruction, instruction.types[1], c, 0)) ? a : b;
+  return std::is_gteq(order_as(form_of(instruction), instruction.types[1], c, 0)) ? a : b;
 }
 
 /// To the GPU, zero is normal.
@@ -87,9 +86,12 @@ inline bool is_of_class(const ptx::Instruction& instruction, Bits a) {
 
 /// Null unless `instruction` is one of these.
 inline LaneFunction function_of(const ptx::Instruction& instruction) {
+  using ptx::Type;
   switch (instruction.opcode) {
-    case "setp"_op: return set_predicates;
-    case "set"_op: return set_value;
+    case "setp"_op:
+      return specialize<set_predicates, FloatForm{Type::f16}, FloatForm{Type::bf16}, FloatForm{Type::f32},
+                        FloatForm{Type::f64}>(instruction);
+    case "set"_op: return in_any_form<set_value>;
     case "selp"_op: return lift<select>;
     case "slct"_op: return lift<select_by_sign>;
     case "testp"_op: return lift<is_of_class>;

@@ -4,8 +4,8 @@
 #include <compare>
 
 #include <gpux/host/ops/approximate.hpp>
+#include <gpux/host/ops/float_form.hpp>
 #include <gpux/host/ops/float_format.hpp>
-#include <gpux/host/ops/float_modifiers.hpp>
 #include <gpux/host/ops/lift.hpp>
 #include <gpux/host/ops/operation.hpp>
 #include <gpux/host/ops/soft_f32.hpp>
@@ -37,8 +37,7 @@ constexpr Bits extremum(FloatMode mode, bool smaller, Bits a, Bits b) {
   return a_is_smaller == smaller ? a : b;
 }
 
-inline Bits minimum_or_maximum(const ptx::Instruction& instruction, Bits a, Bits b) {
-  const FloatMode mode = mode_of(instruction, instruction.type());
+inline Bits minimum_or_maximum(const ptx::Instruction& instruction, FloatMode mode, Bits a, Bits b) {
   const FloatFormat format = mode.format;
   if (instruction.has(".NaN"_mod) && (format.is_nan(a) || format.is_nan(b))) return format.canonical_nan();
   const bool smaller = instruction.opcode == "min"_op;
@@ -75,40 +74,59 @@ constexpr Bits on_upper_word(Bits a) {
   return (f64.is_nan(result) ? f64.canonical_nan() : result) & upper_word;
 }
 
-/// An approximate function, computed in f32 whatever the format.
-template <SoftF32 (*function)(SoftF32)>
-constexpr Bits in_f32(FloatMode mode, Bits a) {
-  const SoftF32 result = function(SoftF32{convert(f32, mode.format, mode.read(a))});
-  return mode.read(convert(mode.format, f32, result.bits()));
+/// `rsqrt.approx.f64` takes the coarse result y through the GPU's step y + y e (1/2 + 3/8 e), where e = 1 - a y^2.
+constexpr Bits refined_reciprocal_root(Bits a) {
+  constexpr FloatMode mode{f64};
+  if (a < f64.smallest_normal() || a > f64.largest()) return reciprocal_root(mode, a);
+  const Bits estimate = on_upper_word<reciprocal_root>(a);
+  const Bits error = fused_multiply_add(mode, a, negate(mode, multiply(mode, estimate, estimate)), f64.one());
+  const Bits series = fused_multiply_add(mode, error, pack(f64, {false, -3, 3}), pack(f64, {false, -1, 1}));
+  return fused_multiply_add(mode, series, multiply(mode, estimate, error), estimate);
 }
 
-/// `operation` under whatever modifiers the instruction has.
-template <auto operation>
-void modified(const ptx::Instruction& instruction, const Bits* in, Bits* out) {
-  const FloatMode mode = mode_of(instruction, instruction.type());
-  out[0] = clamp_result(instruction, mode.format, call_with_sources<operation>(in, mode));
-}
-
-/// `operation`, compiled for one format and no modifiers.
-template <auto operation, const FloatFormat& format>
-[[gnu::flatten]] void plain(const ptx::Instruction& /*instruction*/, const Bits* in, Bits* out) {
-  out[0] = call_with_sources<operation>(in, FloatMode{format});
-}
-
-template <auto operation>
-LaneFunction general(const ptx::Instruction& instruction) {
-  return elementwise<modified<operation>>(instruction);
-}
-
-/// For the operations that are common enough to be worth a copy for each of `formats`.
-template <auto operation, const FloatFormat&... formats>
-LaneFunction specialized(const ptx::Instruction& instruction) {
-  LaneFunction chosen = general<operation>(instruction);
-  if (!has_any(instruction, ".rz"_mod, ".rm"_mod, ".rp"_mod, ".ftz"_mod, ".sat"_mod, ".relu"_mod)) {
-    const FloatFormat format = format_of(instruction.type());
-    ((chosen = format == formats ? elementwise<plain<operation, formats>>(instruction) : chosen), ...);
+inline SoftF32 approximation(ptx::Opcode opcode, SoftF32 x) {
+  switch (opcode) {
+    case "ex2"_op: return approximate::ex2(x);
+    case "lg2"_op: return approximate::lg2(x);
+    case "sin"_op: return approximate::sin(x);
+    case "cos"_op: return approximate::cos(x);
+    default: return approximate::tanh(x);
   }
-  return chosen;
+}
+
+/// Computes in f32. The GPU cuts a 16-bit result toward zero, yet lets it overflow.
+inline Bits transcendental(const ptx::Instruction& instruction, FloatMode mode, Bits a) {
+  const Bits result = approximation(instruction.opcode, SoftF32{convert(f32, mode.format, mode.read(a))}).bits();
+  const Bits nearest = convert(mode.format, f32, result);
+  return mode.read(mode.format.is_finite(nearest) ? convert(mode.format, f32, result, Rounding::toward_zero) : nearest);
+}
+
+/// `operation` on one element.
+template <auto operation>
+void compute(const ptx::Instruction& instruction, const FloatForm& form, const Bits* in, Bits* out) {
+  out[0] = form.clamp(result_of<operation>(instruction, in, form.mode(form.type)));
+}
+
+template <auto operation>
+inline constexpr LaneFunction general = in_any_form<compute<operation>>;
+
+/// For a common operation that f32 and f64 have.
+template <auto operation>
+LaneFunction in_wide_type(const ptx::Instruction& instruction) {
+  return specialize<compute<operation>, FloatForm{ptx::Type::f32}, FloatForm{ptx::Type::f64}>(instruction);
+}
+
+/// For a common operation that all types have.
+template <auto operation>
+LaneFunction in_each_type(const ptx::Instruction& instruction) {
+  const FloatForm form = form_of(instruction);
+  if (form == FloatForm{ptx::Type::f16} || form == FloatForm{ptx::Type::f16x2}) {
+    return elementwise<in_form<compute<operation>, FloatForm{ptx::Type::f16}>>(instruction);
+  }
+  if (form == FloatForm{ptx::Type::bf16} || form == FloatForm{ptx::Type::bf16x2}) {
+    return elementwise<in_form<compute<operation>, FloatForm{ptx::Type::bf16}>>(instruction);
+  }
+  return is_packed(form.type) ? on_halves<general<operation>> : in_wide_type<operation>(instruction);
 }
 
 /// Null unless `instruction` is floating-point arithmetic. `div.full`, and `rcp` and `sqrt` with `.approx`, round
@@ -118,27 +136,29 @@ inline LaneFunction function_of(const ptx::Instruction& instruction) {
   const bool approximates = instruction.has(".approx"_mod);
   const bool coarse = approximates && instruction.has(".ftz"_mod) && instruction.type() == ptx::Type::f64;
   switch (instruction.opcode) {
-    case "add"_op: return specialized<add, f16, bf16, f32, f64>(instruction);
-    case "sub"_op: return specialized<subtract, f16, bf16, f32, f64>(instruction);
-    case "mul"_op: return specialized<multiply, f16, bf16, f32, f64>(instruction);
+    case "add"_op: return in_each_type<add>(instruction);
+    case "sub"_op: return in_each_type<subtract>(instruction);
+    case "mul"_op: return in_each_type<multiply>(instruction);
     case "mad"_op:
     case "fma"_op:
-      if (instruction.has(".oob"_mod)) return general<multiply_add_in_bounds>(instruction);
-      return specialized<fused_multiply_add, f16, bf16, f32, f64>(instruction);
-    case "div"_op: return approximates ? modified<divide_approximately> : specialized<divide, f32, f64>(instruction);
-    case "sqrt"_op: return specialized<square_root, f32, f64>(instruction);
-    case "rcp"_op: return coarse ? lift<on_upper_word<reciprocal>> : modified<reciprocal>;
-    case "rsqrt"_op: return coarse ? lift<on_upper_word<reciprocal_root>> : modified<reciprocal_root>;
-    case "abs"_op: return general<absolute>(instruction);
-    case "neg"_op: return general<negate>(instruction);
-    case "copysign"_op: return modified<copy_sign>;
+      if (instruction.has(".oob"_mod)) return elementwise<general<multiply_add_in_bounds>>(instruction);
+      return in_each_type<fused_multiply_add>(instruction);
+    case "div"_op: return approximates ? general<divide_approximately> : in_wide_type<divide>(instruction);
+    case "sqrt"_op: return in_wide_type<square_root>(instruction);
+    case "rcp"_op: return coarse ? lift<on_upper_word<reciprocal>> : general<reciprocal>;
+    case "rsqrt"_op:
+      if (instruction.type() == ptx::Type::f32) return general<reciprocal_root>;
+      return coarse ? lift<on_upper_word<reciprocal_root>> : lift<refined_reciprocal_root>;
+    case "abs"_op: return in_each_type<absolute>(instruction);
+    case "neg"_op: return in_each_type<negate>(instruction);
+    case "copysign"_op: return general<copy_sign>;
     case "min"_op:
-    case "max"_op: return elementwise<lift<minimum_or_maximum>>(instruction);
-    case "ex2"_op: return general<in_f32<approximate::ex2<SoftF32>>>(instruction);
-    case "tanh"_op: return general<in_f32<approximate::tanh<SoftF32>>>(instruction);
-    case "lg2"_op: return modified<in_f32<approximate::lg2<SoftF32>>>;
-    case "sin"_op: return modified<in_f32<approximate::sin<SoftF32>>>;
-    case "cos"_op: return modified<in_f32<approximate::cos<SoftF32>>>;
+    case "max"_op: return in_each_type<minimum_or_maximum>(instruction);
+    case "ex2"_op:
+    case "lg2"_op:
+    case "sin"_op:
+    case "cos"_op:
+    case "tanh"_op: return elementwise<general<transcendental>>(instruction);
     default: return nullptr;
   }
 }

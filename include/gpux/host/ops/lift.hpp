@@ -44,14 +44,20 @@ constexpr Bits call_with_sources(const Bits* in, const auto&... context) {
   }(std::make_index_sequence<arity_of(function) - sizeof...(context)>{});
 }
 
-/// `function` gives the one result from the sources, and from the instruction if that is its first parameter.
+/// The same, with the instruction in front if that is the function's first parameter.
+template <auto function>
+Bits result_of(const ptx::Instruction& instruction, const Bits* in, const auto&... context) {
+  if constexpr (takes_instruction(function)) {
+    return call_with_sources<function>(in, instruction, context...);
+  } else {
+    return call_with_sources<function>(in, context...);
+  }
+}
+
+/// An instruction with one result, which `function` gives.
 template <auto function>
 void lift(const ptx::Instruction& instruction, const Bits* in, Bits* out) {
-  if constexpr (takes_instruction(function)) {
-    out[0] = call_with_sources<function>(in, instruction);
-  } else {
-    out[0] = call_with_sources<function>(in);
-  }
+  out[0] = result_of<function>(instruction, in);
 }
 
 /// Whether a type holds two values.

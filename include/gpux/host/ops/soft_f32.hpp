@@ -1,7 +1,7 @@
 // An f32 whose arithmetic is done in integers: the number type that defines the approximate functions' results.
 #pragma once
 
-#include <cstdint>
+#include <compare>
 
 #include <gpux/host/ops/float_format.hpp>
 #include <gpux/host/ops/operation.hpp>
@@ -16,14 +16,12 @@ class SoftF32 {
 
   [[nodiscard]] constexpr Bits bits() const { return bits_; }
 
-  friend constexpr SoftF32 operator+(SoftF32 a, SoftF32 b) { return SoftF32{add({f32}, a.bits_, b.bits_)}; }
-  friend constexpr SoftF32 operator-(SoftF32 a, SoftF32 b) { return SoftF32{subtract({f32}, a.bits_, b.bits_)}; }
-  friend constexpr SoftF32 operator*(SoftF32 a, SoftF32 b) { return SoftF32{multiply({f32}, a.bits_, b.bits_)}; }
-  friend constexpr SoftF32 operator/(SoftF32 a, SoftF32 b) { return SoftF32{divide({f32}, a.bits_, b.bits_)}; }
-  friend constexpr SoftF32 fma(SoftF32 a, SoftF32 b, SoftF32 c) {
-    return SoftF32{fused_multiply_add({f32}, a.bits_, b.bits_, c.bits_)};
-  }
-  friend constexpr SoftF32 if_less(SoftF32 a, SoftF32 b, SoftF32 then, SoftF32 otherwise) {
+  friend SoftF32 operator+(SoftF32 a, SoftF32 b) { return apply<add>(a, b); }
+  friend SoftF32 operator-(SoftF32 a, SoftF32 b) { return a + (b ^ SoftF32{f32.sign_bit()}); }
+  friend SoftF32 operator*(SoftF32 a, SoftF32 b) { return apply<multiply>(a, b); }
+  friend SoftF32 operator/(SoftF32 a, SoftF32 b) { return apply<divide>(a, b); }
+  friend SoftF32 fma(SoftF32 a, SoftF32 b, SoftF32 c) { return apply<fused_multiply_add>(a, b, c); }
+  [[gnu::flatten]] friend SoftF32 if_less(SoftF32 a, SoftF32 b, SoftF32 then, SoftF32 otherwise) {
     return std::is_lt(order({f32}, a.bits_, b.bits_)) ? then : otherwise;
   }
 
@@ -34,6 +32,11 @@ class SoftF32 {
   friend constexpr SoftF32 operator>>(SoftF32 a, unsigned shift) { return SoftF32{a.bits_ >> shift}; }
 
  private:
+  template <auto operation, class... Operands>
+  [[gnu::flatten]] static SoftF32 apply(Operands... operands) {
+    return SoftF32{operation({f32}, operands.bits_...)};
+  }
+
   Bits bits_;
 };
 

@@ -22,13 +22,16 @@ struct FloatMode {
   /// A source as the operation sees it.
   [[nodiscard]] constexpr Bits read(Bits x) const { return flushes ? format.flush(x) : x; }
 
-  /// Whether a result is flushed is decided after rounding it to full precision, as if exponents had no lower bound.
   [[nodiscard]] constexpr Bits round(Unpacked x) const {
-    if (flushes) {
-      const Bits doubled = pack(format, {x.negative, x.exponent + 1, x.significand}, rounding);
-      if (format.magnitude(doubled) < 2 * format.smallest_normal()) return format.zero(x.negative);
-    }
-    return pack(format, x, rounding);
+    const Bits rounded = pack(format, x, rounding);
+    if (!flushes || format.magnitude(rounded) > format.smallest_normal()) return rounded;
+    return is_tiny(x) ? format.zero(x.negative) : rounded;
+  }
+
+  /// Whether `x` is below the normal numbers once rounded to full precision, as if exponents had no lower bound.
+  [[nodiscard]] constexpr bool is_tiny(Unpacked x) const {
+    const int unit = format.smallest_normal_exponent() - format.fraction_bits - 1;
+    return x.significand == 0 || round_to_units(x, unit, rounding) < 2 * format.smallest_normal();
   }
 };
 

@@ -16,11 +16,39 @@ namespace gpux::detail::host::ops::video {
 /// Wide enough for every intermediate result.
 using Value = std::int64_t;
 
-enum class Kind : std::uint8_t { add, subtract, average, distance, minimum, maximum, compare, shift_left, shift_right };
+enum class Kind : std::uint8_t {
+  none,
+  add,
+  subtract,
+  average,
+  distance,
+  minimum,
+  maximum,
+  compare,
+  shift_left,
+  shift_right
+};
 
-template <Kind kind>
-Value operate(const ptx::Instruction& instruction, Value a, Value b) {
-  constexpr IntegerFormat shifter{34, true};
+constexpr Kind kind_of(ptx::Opcode opcode) {
+  // clang-format off
+  switch (opcode) {
+    case "vadd"_op: case "vadd2"_op: case "vadd4"_op: return Kind::add;
+    case "vsub"_op: case "vsub2"_op: case "vsub4"_op: return Kind::subtract;
+    case "vavrg2"_op: case "vavrg4"_op: return Kind::average;
+    case "vabsdiff"_op: case "vabsdiff2"_op: case "vabsdiff4"_op: return Kind::distance;
+    case "vmin"_op: case "vmin2"_op: case "vmin4"_op: return Kind::minimum;
+    case "vmax"_op: case "vmax2"_op: case "vmax4"_op: return Kind::maximum;
+    case "vset"_op: case "vset2"_op: case "vset4"_op: return Kind::compare;
+    case "vshl"_op: return Kind::shift_left;
+    case "vshr"_op: return Kind::shift_right;
+    default: return Kind::none;
+  }
+  // clang-format on
+}
+
+constexpr bool is_shift(Kind kind) { return kind == Kind::shift_left || kind == Kind::shift_right; }
+
+inline Value operate(const ptx::Instruction& instruction, Kind kind, Value a, Value b) {
   switch (kind) {
     case Kind::add: return a + b;
     case Kind::subtract: return a - b;
@@ -29,9 +57,9 @@ Value operate(const ptx::Instruction& instruction, Value a, Value b) {
     case Kind::minimum: return std::min(a, b);
     case Kind::maximum: return std::max(a, b);
     case Kind::compare: return Value{comparison::accepts(instruction, a <=> b)};
-    case Kind::shift_left:
-      return shifter.extend(static_cast<Bits>(a << bitwise::bounded(instruction, static_cast<Bits>(b))));
+    case Kind::shift_left: return a << bitwise::bounded(instruction, static_cast<Bits>(b));
     case Kind::shift_right: return a >> bitwise::bounded(instruction, static_cast<Bits>(b));
+    case Kind::none: break;
   }
   return 0;
 }
@@ -41,10 +69,10 @@ struct Signs {
   bool result, a, b;
 };
 
-/// A comparison names no type for its result, which is unsigned.
+/// A comparison names no type for its result, and the assembler uses that of `a`.
 inline Signs signs_of(const ptx::Instruction& instruction) {
   const auto is_signed = [&](unsigned i) { return ptx::is_signed(instruction.types[i]); };
-  if (instruction.types[2] == ptx::Type::none) return {false, is_signed(0), is_signed(1)};
+  if (instruction.types[2] == ptx::Type::none) return {is_signed(0), is_signed(0), is_signed(1)};
   return {is_signed(0), is_signed(1), is_signed(2)};
 }
 
@@ -58,10 +86,12 @@ constexpr Value part(Bits source, const ptx::Operand& operand, bool is_signed) {
 // The next functions follow the assembler.
 
 /// The manual clamps to the range of the result, or of its selected part.
-template <Kind kind>
-constexpr Value saturate(Value value, unsigned part_bits, bool is_signed) {
+constexpr Value saturate(Kind kind, Value value, unsigned part_bits, bool is_signed) {
   const IntegerFormat word{32, is_signed};
-  if (kind == Kind::shift_left || kind == Kind::shift_right) return static_cast<Value>(word.saturate(value));
+  if (is_shift(kind)) {
+    const Value shifted = IntegerFormat{34, true}.extend(static_cast<Bits>(value));
+    return static_cast<std::int32_t>(word.saturate(shifted));
+  }
   if (part_bits != 0) {
     const auto highest = static_cast<Value>(IntegerFormat{part_bits, is_signed}.highest());
     return value < 0 ? highest : std::min(value, highest);
@@ -77,25 +107,24 @@ constexpr Bits merge(Bits value, ptx::Selector selector, Bits into) {
 }
 
 /// The secondary `.min` and `.max`.
-template <Kind kind>
-Bits bound(const ptx::Instruction& instruction, Value value, Bits c, bool is_signed) {
+inline Bits bound(const ptx::Instruction& instruction, Kind kind, Value value, Bits c, bool is_signed) {
   if (kind == Kind::add || kind == Kind::subtract) value = static_cast<std::int32_t>(value);
   const Value limit = IntegerFormat{32, is_signed}.extend(c);
   const bool below = is_signed ? value < limit : static_cast<Bits>(value) < c;
   return below == instruction.has(".min"_mod) ? static_cast<Bits>(value) : c;
 }
 
-template <Kind kind>
-void scalar(const ptx::Instruction& instruction, const Bits* in, Bits* out) {
+inline void scalar(const ptx::Instruction& instruction, const Bits* in, Bits* out) {
+  const Kind kind = kind_of(instruction.opcode);
   const Signs signs = signs_of(instruction);
   const auto& operands = instruction.operands;
   const ptx::Selector target = operands[0].selector;
-  Value value = operate<kind>(instruction, part(in[0], operands[1], signs.a), part(in[1], operands[2], signs.b));
-  if (instruction.has(".sat"_mod)) value = saturate<kind>(value, target.element_bits, signs.result);
+  Value value = operate(instruction, kind, part(in[0], operands[1], signs.a), part(in[1], operands[2], signs.b));
+  if (instruction.has(".sat"_mod)) value = saturate(kind, value, target.element_bits, signs.result);
 
   const auto bits = static_cast<Bits>(value);
   if (has_any(instruction, ".min"_mod, ".max"_mod)) {
-    out[0] = bound<kind>(instruction, value, in[2], signs.result);
+    out[0] = bound(instruction, kind, value, in[2], signs.result);
   } else if (instruction.has(".add"_mod)) {
     out[0] = bits + in[2];
   } else {
@@ -113,9 +142,11 @@ inline Bits multiply_add(const ptx::Instruction& instruction, Bits a, Bits b, Bi
   const Value addend = static_cast<std::int32_t>(c);
   Value sum = (negates_product ? -product : product) + (operands[3].negated ? -addend : addend);
   if (instruction.has(".po"_mod)) ++sum;
-  if (instruction.has(".shr7"_mod)) sum >>= 7;
-  if (instruction.has(".shr15"_mod)) sum >>= 15;
   const IntegerFormat result{32, signs.a || signs.b || negates_product || operands[3].negated};
+  if (has_any(instruction, ".shr7"_mod, ".shr15"_mod)) {
+    const unsigned scale = instruction.has(".shr7"_mod) ? 7 : 15;
+    sum = IntegerFormat{64 - scale, result.is_signed}.extend(static_cast<Bits>(sum) >> scale);
+  }
   return instruction.has(".sat"_mod) ? result.saturate(sum) : static_cast<Bits>(sum);
 }
 
@@ -127,9 +158,10 @@ constexpr bool is_selected(ptx::Selector mask, unsigned lane) {
 }
 
 /// Each source picks its lanes among those of `b` and `a` together. The results are merged into `c` or added to it.
-template <Kind kind, unsigned lanes>
+template <unsigned lanes>
 Bits simd(const ptx::Instruction& instruction, Bits a, Bits b, Bits c) {
   constexpr unsigned bits = 32 / lanes;
+  const Kind kind = kind_of(instruction.opcode);
   const Signs signs = signs_of(instruction);
   const auto element = [&](unsigned source, unsigned lane, bool is_signed) {
     const ptx::Selector selector = instruction.operands[1 + source].selector;
@@ -138,7 +170,7 @@ Bits simd(const ptx::Instruction& instruction, Bits a, Bits b, Bits c) {
   };
   for (unsigned lane = 0; lane < lanes; ++lane) {
     if (!is_selected(instruction.operands[0].selector, lane)) continue;
-    const Value value = operate<kind>(instruction, element(0, lane, signs.a), element(1, lane, signs.b));
+    const Value value = operate(instruction, kind, element(0, lane, signs.a), element(1, lane, signs.b));
     const Bits result =
         instruction.has(".sat"_mod) ? IntegerFormat{bits, signs.result}.saturate(value) : static_cast<Bits>(value);
     c = instruction.has(".add"_mod) ? c + result : bitwise::insert_field<Bits>(result, c, bits * lane, bits);
@@ -148,31 +180,12 @@ Bits simd(const ptx::Instruction& instruction, Bits a, Bits b, Bits c) {
 
 /// Null unless `instruction` is a video instruction.
 inline LaneFunction function_of(const ptx::Instruction& instruction) {
-  switch (instruction.opcode) {
-    case "vadd"_op: return scalar<Kind::add>;
-    case "vsub"_op: return scalar<Kind::subtract>;
-    case "vabsdiff"_op: return scalar<Kind::distance>;
-    case "vmin"_op: return scalar<Kind::minimum>;
-    case "vmax"_op: return scalar<Kind::maximum>;
-    case "vset"_op: return scalar<Kind::compare>;
-    case "vshl"_op: return scalar<Kind::shift_left>;
-    case "vshr"_op: return scalar<Kind::shift_right>;
-    case "vmad"_op: return lift<multiply_add>;
-    case "vadd2"_op: return lift<simd<Kind::add, 2>>;
-    case "vadd4"_op: return lift<simd<Kind::add, 4>>;
-    case "vsub2"_op: return lift<simd<Kind::subtract, 2>>;
-    case "vsub4"_op: return lift<simd<Kind::subtract, 4>>;
-    case "vavrg2"_op: return lift<simd<Kind::average, 2>>;
-    case "vavrg4"_op: return lift<simd<Kind::average, 4>>;
-    case "vabsdiff2"_op: return lift<simd<Kind::distance, 2>>;
-    case "vabsdiff4"_op: return lift<simd<Kind::distance, 4>>;
-    case "vmin2"_op: return lift<simd<Kind::minimum, 2>>;
-    case "vmin4"_op: return lift<simd<Kind::minimum, 4>>;
-    case "vmax2"_op: return lift<simd<Kind::maximum, 2>>;
-    case "vmax4"_op: return lift<simd<Kind::maximum, 4>>;
-    case "vset2"_op: return lift<simd<Kind::compare, 2>>;
-    case "vset4"_op: return lift<simd<Kind::compare, 4>>;
-    default: return nullptr;
+  if (instruction.opcode == "vmad"_op) return lift<multiply_add>;
+  if (kind_of(instruction.opcode) == Kind::none) return nullptr;
+  switch (ptx::name_of(instruction.opcode).back()) {
+    case '2': return lift<simd<2>>;
+    case '4': return lift<simd<4>>;
+    default: return scalar;
   }
 }
 
