@@ -92,7 +92,7 @@ class Printer {
     return length == "h" ? 16 : 64;
   }
 
-  /// Takes the conversion at the front of the format. `%n` is none, so nothing is ever written.
+  /// Takes the conversion at the front of the format.
   std::string convert() {
     const std::string_view start = format_;
     take(1);
@@ -104,7 +104,7 @@ class Printer {
     const std::string_view length = take_length();
 
     if (accept('%')) return "%";
-    if (format_.substr(0, 1).find_first_of("diuoxXcspfFeEgGaA") != 0) return std::string(head);
+    if (format_.substr(0, 1).find_first_of("diuoxXcspnfFeEgGaA") != 0) return std::string(head);
     const int needed = 1 + (width == "*" ? 1 : 0) + (precision == "*" ? 1 : 0);
     if (taken_ + needed > most_printed_arguments) return std::string(head).append(length);
 
@@ -125,6 +125,7 @@ class Printer {
       case 'c': return conversion.padded({static_cast<char>(next_argument(4))});
       case 's': return conversion.padded(string_at(next_argument(8), conversion.precision));
       case 'p': return conversion.pointer(next_argument(8));
+      case 'n': next_argument(8); return "";  // Nothing is written to the thread's memory.
       default: return conversion.floating(next_argument(8));
     }
   }

@@ -39,11 +39,12 @@ constexpr ShuffleSource shuffle_source(ShuffleMode mode, unsigned lane, Bits b, 
   return source <= bound ? ShuffleSource{source, true} : ShuffleSource{lane, false};
 }
 
+/// PTX leaves open what a lane that takes no part gives; the hardware gives zero, whatever its register holds.
 inline void shuffle(const ptx::Instruction& instruction, const Warp& warp) {
   const ShuffleMode mode = shuffle_mode(instruction);
   for (unsigned lane = 0; lane < warp_size; ++lane) {
     const ShuffleSource source = shuffle_source(mode, lane, warp.in[1][lane], warp.in[2][lane]);
-    warp.out[0][lane] = warp.in[0][source.lane];
+    warp.out[0][lane] = (warp.members >> source.lane & 1) != 0 ? warp.in[0][source.lane] : 0;
     if (warp.out.size() > 1) warp.out[1][lane] = Bits{source.in_range};
   }
 }

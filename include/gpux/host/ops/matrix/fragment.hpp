@@ -12,11 +12,6 @@
 
 namespace gpux::detail::host::ops {
 
-struct Cell {
-  unsigned row;
-  unsigned column;
-};
-
 /// The fragments of every instruction but the f16 `mma.m8n8k4` are made of tiles of eight lines. A line is spread over
 /// four neighbouring lanes, which hold `run` adjacent elements of it each.
 struct Tiling {
@@ -42,34 +37,34 @@ struct Tiling {
 
   static constexpr unsigned elements_in_register(ptx::Type type) { return std::max(1U, 32 / ptx::bits_of(type)); }
 
-  /// Where lane 0 has its `element`th.
-  [[nodiscard]] constexpr Cell origin(unsigned element) const {
+  /// In the matrix's elements, row after row.
+  [[nodiscard]] constexpr std::size_t index(unsigned line, unsigned along) const {
+    return layout == ptx::Layout::row ? line * size.columns + along : along * size.columns + line;
+  }
+
+  /// The index of lane 0's `element`th.
+  [[nodiscard]] constexpr std::size_t origin(unsigned element) const {
     const unsigned tiles_along = (layout == ptx::Layout::row ? size.columns : size.rows) / (4 * run);
     const unsigned tile = element / run;
     const unsigned stacks = tile / stack;
-    return cell(8 * (stacks / tiles_along * stack + tile % stack), stacks % tiles_along * 4 * run + element % run);
-  }
-
-  /// How far each element of `lane` lies from that of lane 0.
-  [[nodiscard]] constexpr Cell offset(unsigned lane) const { return cell(lane / 4, lane % 4 * run); }
-
-  [[nodiscard]] constexpr Cell cell(unsigned line, unsigned along) const {
-    return layout == ptx::Layout::row ? Cell{line, along} : Cell{along, line};
+    return index(8 * (stacks / tiles_along * stack + tile % stack), stacks % tiles_along * 4 * run + element % run);
   }
 };
 
-/// Calls `visit(register, shift, lane, cell)` for each element of a fragment.
-template <class Visit>
-void for_each_element(const Tiling& tiling, Visit visit) {
+/// Calls `visit(the lane's register, shift, index in the matrix)` for each element of a fragment.
+template <class Register, class Visit>
+void for_each_element(const Tiling& tiling, std::span<Register> registers, Visit visit) {
   const unsigned bits = ptx::bits_of(tiling.size.type);
   const unsigned packed = Tiling::elements_in_register(tiling.size.type);
+  const std::size_t to_next_line = tiling.index(1, 0);
+  const std::size_t to_next_lane = tiling.index(0, tiling.run);
   for (unsigned element = 0; element < tiling.size.rows * tiling.size.columns / warp_size; ++element) {
-    const Cell origin = tiling.origin(element);
-    const unsigned index = element / packed;
+    Register& lanes = registers[element / packed];
     const unsigned shift = element % packed * bits;
-    for (unsigned lane = 0; lane < warp_size; ++lane) {
-      const Cell offset = tiling.offset(lane);
-      visit(index, shift, lane, Cell{origin.row + offset.row, origin.column + offset.column});
+    std::size_t line = tiling.origin(element);
+    for (std::size_t quad = 0; quad < warp_size; quad += 4, line += to_next_line) {
+#pragma GCC unroll 4
+      for (std::size_t lane = 0; lane < 4; ++lane) visit(lanes[quad + lane], shift, line + lane * to_next_lane);
     }
   }
 }
@@ -78,18 +73,17 @@ constexpr Bits element_mask(ptx::Type type) { return ~Bits{0} >> (64 - ptx::bits
 
 inline Matrix gather(const Tiling& tiling, std::span<const Row> registers) {
   Matrix matrix(tiling.size);
-  const Bits mask = element_mask(matrix.type());
-  for_each_element(tiling, [&](unsigned index, unsigned shift, unsigned lane, Cell cell) {
-    matrix(cell.row, cell.column) = registers[index][lane] >> shift & mask;
-  });
+  for_each_element(tiling, registers,
+                   [elements = matrix.elements(), mask = element_mask(matrix.type())](
+                       Bits word, unsigned shift, std::size_t index) { elements[index] = word >> shift & mask; });
   return matrix;
 }
 
 /// The f16 fragments of `wmma` have more registers than they need, and repeat themselves to fill them.
 inline void scatter(const Matrix& matrix, const Tiling& tiling, std::span<Row> registers) {
   std::fill(registers.begin(), registers.end(), Row{});
-  for_each_element(tiling, [&](unsigned index, unsigned shift, unsigned lane, Cell cell) {
-    registers[index][lane] |= matrix(cell.row, cell.column) << shift;
+  for_each_element(tiling, registers, [elements = matrix.elements()](Bits& word, unsigned shift, std::size_t index) {
+    word |= elements[index] << shift;
   });
   const std::size_t needed = matrix.elements().size() / warp_size / Tiling::elements_in_register(matrix.type());
   for (std::size_t index = needed; index < registers.size(); ++index) registers[index] = registers[index - needed];

@@ -24,31 +24,34 @@ namespace gpux::detail::host::ops {
 /// compiler's flags nor the thread's floating-point mode can change them.
 class FusedSum {
  public:
-  FusedSum(const Factors& factors, ptx::Type accumulator)
+  explicit FusedSum(const Factors& factors)
       : factors_(factors),
-        format_(format_of(accumulator)),
         kept_bits_(ptx::bits_of(factors.a.type()) == 8 ? 13 : 25),
         a_(decode(factors.a)),
         b_(decode(factors.b)) {}
 
   /// Adds the products of the `count` columns of A from `first`, in one step: at most 16, or 32 of fp8.
   void add_to(Matrix& accumulator, unsigned first, unsigned count) const {
+    const auto add = accumulator.type() == ptx::Type::f16 ? &FusedSum::add_strip<f16> : &FusedSum::add_strip<f32>;
+    std::vector<Term> terms(count);
     for (unsigned row = 0; row < accumulator.rows(); ++row) {
-      for (unsigned column = 0; column < accumulator.columns(); column += width) {
-        add_strip({row, column, first, first + count}, std::span<Bits, width>(&accumulator(row, column), width));
+      for (unsigned k = 0; k < count; ++k) {
+        terms[k] = {row * factors_.a.columns() + first + k, factors_.row_of_b(row, first + k) * factors_.b.columns()};
+      }
+      for (unsigned column = 0; column < accumulator.columns(); column += strip_width) {
+        (this->*add)(terms, column, &accumulator(row, column));
       }
     }
   }
 
  private:
-  /// So many neighbouring sums are made side by side, in loops that compilers turn into vector instructions.
-  static constexpr unsigned width = 8;
+  template <class T>
+  using Strip = std::array<T, strip_width>;
 
-  /// Terms are never aligned to less.
-  static constexpr std::int16_t lowest_exponent = -133;
-  /// These stand in for exponents, so that a zero is never the largest term, and infinity or NaN always is.
-  static constexpr std::int16_t zero_exponent = -1000;
-  static constexpr std::int16_t non_finite_exponent = 2000;
+  /// The places of an element of A, and of the row of B that it multiplies.
+  struct Term {
+    std::size_t a, b;
+  };
 
   struct Number {
     double value;  ///< Zero if it is not finite.
@@ -56,130 +59,131 @@ class FusedSum {
   };
 
   struct Numbers {
+    FloatFormat format;
+    unsigned padding;  ///< The bits below the format's, in each element.
     std::vector<double> values;
     std::vector<std::int16_t> exponents;
   };
 
-  /// `width` sums from (`row`, `column`), over the columns of A from `first` to before `last`.
-  struct Strip {
-    unsigned row, column, first, last;
-  };
+  /// These stand in for exponents, so that a zero is never the largest term, and infinity or NaN always is, even with
+  /// a factor of zero.
+  static constexpr std::int16_t zero_exponent = -1000;
+  static constexpr std::int16_t non_finite_exponent = 2000;
 
-  static double power_of_two(int exponent) {
-    return std::bit_cast<double>(static_cast<std::uint64_t>(exponent + f64.bias()) << f64.fraction_bits);
+  /// However small they are, terms are aligned to no less.
+  static constexpr int lowest_exponent(FloatFormat accumulator) { return accumulator.smallest_normal_exponent() - 7; }
+
+  static constexpr bool is_finite(int exponent) { return exponent < (non_finite_exponent + zero_exponent) / 2; }
+
+  static double power_of_two(int exponent, bool negative = false) {
+    return std::bit_cast<double>(f64.zero(negative) | static_cast<Bits>(exponent + f64.bias()) << f64.fraction_bits);
   }
 
-  static Number decode(FloatFormat format, Bits x) {
-    if (!format.is_finite(x)) return {0, non_finite_exponent};
-    if (format.is_zero(x)) return {0, zero_exponent};
-    const Unpacked parts = unpack(format, x);
-    const auto significand = static_cast<int>(parts.significand);
-    return {(parts.negative ? -significand : significand) * power_of_two(parts.exponent),
-            static_cast<std::int16_t>(parts.exponent + format.fraction_bits)};
+  template <FloatFormat Format>
+  static Number decode(Bits x) {
+    if (!Format.is_finite(x)) return {0, non_finite_exponent};
+    const Unpacked parts = unpack(Format, x);
+    return {static_cast<int>(parts.significand) * power_of_two(parts.exponent, parts.negative),
+            Format.is_zero(x) ? zero_exponent : static_cast<std::int16_t>(parts.exponent + Format.fraction_bits)};
   }
 
-  static unsigned padding_of(const Matrix& matrix) { return matrix.type() == ptx::Type::tf32 ? tf32_padding : 0; }
-
-  static Numbers decode(const Matrix& matrix) {
-    const FloatFormat format = format_of(matrix.type());
-    const unsigned padding = padding_of(matrix);
-    const std::span<const Bits> elements = matrix.elements();
-    Numbers numbers{std::vector<double>(elements.size()), std::vector<std::int16_t>(elements.size())};
+  template <FloatFormat Format, unsigned Padding = 0>
+  static Numbers decode_all(std::span<const Bits> elements) {
+    Numbers numbers{Format, Padding, std::vector<double>(elements.size()), std::vector<std::int16_t>(elements.size())};
     for (std::size_t i = 0; i < elements.size(); ++i) {
-      const Number number = decode(format, elements[i] >> padding);
+      const Number number = decode<Format>(elements[i] >> Padding);
       numbers.values[i] = number.value;
       numbers.exponents[i] = number.exponent;
     }
     return numbers;
   }
 
-  [[nodiscard]] unsigned index_in_a(const Strip& strip, unsigned k) const {
-    return strip.row * factors_.a.columns() + k;
-  }
-  [[nodiscard]] unsigned index_in_b(const Strip& strip, unsigned k) const {
-    return factors_.row_of_b(strip.row, k) * factors_.b.columns() + strip.column;
+  static Numbers decode(const Matrix& matrix) {
+    switch (matrix.type()) {
+      case ptx::Type::e4m3: return decode_all<e4m3>(matrix.elements());
+      case ptx::Type::e5m2: return decode_all<e5m2>(matrix.elements());
+      case ptx::Type::bf16: return decode_all<bf16>(matrix.elements());
+      case ptx::Type::tf32: return decode_all<tf32, tf32_padding>(matrix.elements());
+      default: return decode_all<f16>(matrix.elements());
+    }
   }
 
-  [[nodiscard]] std::array<std::int16_t, width> largest_exponents(const Strip& strip) const {
-    std::array<std::int16_t, width> largest{};
-    largest.fill(lowest_exponent);
-    for (unsigned k = strip.first; k < strip.last; ++k) {
-      const std::int16_t a = a_.exponents[index_in_a(strip, k)];
-      const std::int16_t* b = &b_.exponents[index_in_b(strip, k)];
-      for (unsigned i = 0; i < width; ++i) largest[i] = std::max(largest[i], static_cast<std::int16_t>(a + b[i]));
+  [[nodiscard]] Strip<std::int16_t> largest_exponents(std::span<const Term> terms, unsigned column) const {
+    Strip<std::int16_t> largest{};
+    largest.fill(zero_exponent);
+    for (const Term& term : terms) {
+      const std::int16_t a = a_.exponents[term.a];
+      const std::int16_t* b = &b_.exponents[term.b + column];
+      for (unsigned i = 0; i < strip_width; ++i) largest[i] = std::max(largest[i], static_cast<std::int16_t>(a + b[i]));
     }
     return largest;
   }
 
   /// A scaled product is below 2^(`kept_bits_` + 2), so a step's sum fits.
-  [[nodiscard]] std::array<std::int32_t, width> sum_products(const Strip& strip,
-                                                             const std::array<double, width>& scales) const {
-    std::array<std::int32_t, width> sums{};
-    for (unsigned k = strip.first; k < strip.last; ++k) {
-      const double a = a_.values[index_in_a(strip, k)];
-      const double* b = &b_.values[index_in_b(strip, k)];
-      for (unsigned i = 0; i < width; ++i) sums[i] += static_cast<std::int32_t>(a * b[i] * scales[i]);
+  [[nodiscard]] Strip<std::int32_t> sum_products(std::span<const Term> terms, unsigned column,
+                                                 const Strip<double>& scales) const {
+    Strip<std::int32_t> sums{};
+    for (const Term& term : terms) {
+      const double a = a_.values[term.a];
+      const double* b = &b_.values[term.b + column];
+      for (unsigned i = 0; i < strip_width; ++i) sums[i] += static_cast<std::int32_t>(a * b[i] * scales[i]);
     }
     return sums;
   }
 
-  void add_strip(const Strip& strip, std::span<Bits, width> accumulators) const {
-    const std::array<std::int16_t, width> largest = largest_exponents(strip);
-    std::array<int, width> units{};
-    std::array<double, width> scales{};
-    std::array<std::int64_t, width> addends{};
-    for (unsigned i = 0; i < width; ++i) {
-      const Number addend = decode(format_, accumulators[i]);
-      units[i] = std::max(largest[i], addend.exponent) - kept_bits_;
+  template <FloatFormat Format>
+  void add_strip(std::span<const Term> terms, unsigned column, Bits* accumulators) const {
+    const Strip<std::int16_t> largest = largest_exponents(terms, column);
+    Strip<int> units{};
+    Strip<double> scales{};
+    Strip<std::int64_t> addends{};
+    for (unsigned i = 0; i < strip_width; ++i) {
+      const Number addend = decode<Format>(accumulators[i]);
+      units[i] = std::max({int{largest[i]}, int{addend.exponent}, lowest_exponent(Format)}) - kept_bits_;
       scales[i] = is_finite(units[i]) ? power_of_two(-units[i]) : 0;
       addends[i] = static_cast<std::int64_t>(addend.value * scales[i]);
     }
-    const std::array<std::int32_t, width> sums = sum_products(strip, scales);
-    for (unsigned i = 0; i < width; ++i) {
-      accumulators[i] = is_finite(units[i]) ? round(addends[i] + sums[i], units[i])
-                                            : non_finite_sum(strip, strip.column + i, accumulators[i]);
+    const Strip<std::int32_t> sums = sum_products(terms, column, scales);
+    for (unsigned i = 0; i < strip_width; ++i) {
+      accumulators[i] = is_finite(units[i]) ? round<Format>(addends[i] + sums[i], units[i])
+                                            : non_finite_sum(terms, column + i, Format, accumulators[i]);
     }
   }
 
-  /// Whether the terms that gave this unit are: an infinite one outweighs even a zero factor.
-  static bool is_finite(int unit) { return unit < (non_finite_exponent + zero_exponent) / 2; }
-
-  /// `sum` × 2^`unit` in the accumulator's format. A zero is never negative.
+  /// `sum` × 2^`unit`. A zero is never negative.
+  template <FloatFormat Format>
   [[nodiscard]] Bits round(std::int64_t sum, int unit) const {
-    const Unpacked exact{sum < 0, unit, static_cast<std::uint64_t>(sum < 0 ? -sum : sum)};
-    const Bits rounded = format_ == f16 ? pack(f16, exact) : cut_to_f32(exact);
-    return format_.is_zero(rounded) ? 0 : rounded;
+    const Bits rounded = Format == f16 ? pack(f16, {sum < 0, unit, static_cast<std::uint64_t>(sum < 0 ? -sum : sum)})
+                                       : cut_to_f32(std::bit_cast<Bits>(static_cast<double>(sum) * power_of_two(unit)));
+    return Format.is_zero(rounded) ? 0 : rounded;
   }
 
-  /// Toward zero, but what is too large becomes infinite.
-  [[nodiscard]] Bits cut_to_f32(Unpacked x) const {
-    const int length = 64 - std::countl_zero(x.significand);
-    if (length > 0 && x.exponent + length > f32.bias() + 1) return f32.zero(x.negative) | f32.infinity();
-    x.significand &= ~std::uint64_t{0} << std::max(0, length - 1 - kept_bits_);
-    return pack(f32, x, Rounding::toward_zero);
+  /// From an f64, toward zero; but what is too large becomes infinite.
+  [[nodiscard]] Bits cut_to_f32(Bits exact) const {
+    constexpr Bits rebias = Bits{f64.bias() - f32.bias()} << f32.fraction_bits;
+    const Bits cut = exact & ~Bits{0} << (f64.fraction_bits - kept_bits_);
+    const Bits magnitude = f64.magnitude(cut) >> (f64.fraction_bits - f32.fraction_bits);
+    if (magnitude < rebias + f32.smallest_normal()) return convert(f32, f64, cut, Rounding::toward_zero);
+    return f32.zero(f64.is_negative(cut)) | std::min(magnitude - rebias, f32.infinity());
   }
 
-  [[nodiscard]] Bits non_finite_sum(const Strip& strip, unsigned column, Bits accumulator) const {
-    if (format_.is_nan(accumulator)) return format_.canonical_nan();
-    const FloatFormat a_format = format_of(factors_.a.type());
-    const FloatFormat b_format = format_of(factors_.b.type());
-    Bits sum = accumulator;
-    for (unsigned k = strip.first; k < strip.last; ++k) {
-      const Bits a = factors_.a(strip.row, k) >> padding_of(factors_.a);
-      const Bits b = factors_.b(factors_.row_of_b(strip.row, k), column) >> padding_of(factors_.b);
-      if (a_format.is_finite(a) && b_format.is_finite(b)) continue;
+  [[nodiscard]] Bits non_finite_sum(std::span<const Term> terms, unsigned column, FloatFormat format, Bits sum) const {
+    if (format.is_nan(sum)) return format.canonical_nan();
+    for (const Term& term : terms) {
+      const Bits a = factors_.a.elements()[term.a] >> a_.padding;
+      const Bits b = factors_.b.elements()[term.b + column] >> b_.padding;
+      if (a_.format.is_finite(a) && b_.format.is_finite(b)) continue;
 
-      const Bits product = format_.zero(a_format.is_negative(a) != b_format.is_negative(b)) | format_.infinity();
-      const bool undefined = a_format.is_nan(a) || b_format.is_nan(b) || a_format.is_zero(a) || b_format.is_zero(b);
-      if (undefined || (format_.is_infinite(sum) && sum != product)) return format_.canonical_nan();
+      const Bits product = format.zero(a_.format.is_negative(a) != b_.format.is_negative(b)) | format.infinity();
+      const bool undefined = a_.format.is_nan(a) || b_.format.is_nan(b) || a_.format.is_zero(a) || b_.format.is_zero(b);
+      if (undefined || (format.is_infinite(sum) && sum != product)) return format.canonical_nan();
       sum = product;
     }
     return sum;
   }
 
   const Factors& factors_;
-  FloatFormat format_;  ///< Of the accumulator.
-  int kept_bits_;       ///< Below the largest exponent, and below the sum's leading one.
+  int kept_bits_;  ///< Below the largest exponent, and below the sum's leading one.
   Numbers a_;
   Numbers b_;
 };

@@ -63,6 +63,10 @@ class Matrix {
   std::vector<Bits> elements_;
 };
 
+/// So many neighbouring sums of a row are made side by side, in loops that compilers turn into vector instructions.
+/// Every shape's n is a multiple of it.
+inline constexpr unsigned strip_width = 8;
+
 /// The two matrices of a product.
 struct Factors {
   Matrix a;

@@ -38,7 +38,7 @@ inline void add_fp8_product(const Factors& factors, Matrix& accumulator) {
   widened.b.convert_to(ptx::Type::f16);
 
   Matrix product({accumulator.type(), accumulator.rows(), accumulator.columns()});
-  const FusedSum sum(widened, product.type());
+  const FusedSum sum(widened);
   const unsigned half = widened.a.columns() / 2;
   sum.add_to(product, 0, half);
   sum.add_to(product, half, half);

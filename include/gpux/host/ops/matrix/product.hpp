@@ -54,18 +54,17 @@ inline std::vector<std::int16_t> integers_of(const Matrix& matrix) {
 /// Only the whole sum saturates, not those on the way to it.
 inline void add_integer_products(const Factors& factors, Matrix& accumulator, bool saturate) {
   using Limits = std::numeric_limits<std::int32_t>;
-  constexpr unsigned width = 8;
   const std::vector<std::int16_t> a = integers_of(factors.a);
   const std::vector<std::int16_t> b = integers_of(factors.b);
   const unsigned depth = factors.a.columns();
   for (unsigned row = 0; row < accumulator.rows(); ++row) {
-    for (unsigned column = 0; column < accumulator.columns(); column += width) {
-      std::array<std::int32_t, width> sums{};
+    for (unsigned column = 0; column < accumulator.columns(); column += strip_width) {
+      std::array<std::int32_t, strip_width> sums{};
       for (unsigned k = 0; k < depth; ++k) {
         const std::int16_t* strip = &b[factors.row_of_b(row, k) * accumulator.columns() + column];
-        for (unsigned i = 0; i < width; ++i) sums[i] += a[row * depth + k] * strip[i];
+        for (unsigned i = 0; i < strip_width; ++i) sums[i] += a[row * depth + k] * strip[i];
       }
-      for (unsigned i = 0; i < width; ++i) {
+      for (unsigned i = 0; i < strip_width; ++i) {
         Bits& element = accumulator(row, column + i);
         const std::int64_t sum = std::int64_t{static_cast<std::int32_t>(element)} + sums[i];
         element =
@@ -87,7 +86,7 @@ inline void add_product(const ptx::Instruction& instruction, const Factors& fact
   if (type == ptx::Type::f64) {
     add_double_products(factors, accumulator, product_rounding(instruction));
   } else if (ptx::is_float(type)) {
-    FusedSum(factors, accumulator.type()).add_to(accumulator, 0, factors.a.columns());
+    FusedSum(factors).add_to(accumulator, 0, factors.a.columns());
   } else if (type == ptx::Type::b32) {
     add_bit_products(factors, accumulator, instruction.has(".xor"_mod));
   } else {

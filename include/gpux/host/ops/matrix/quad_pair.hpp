@@ -12,6 +12,11 @@
 
 namespace gpux::detail::host::ops::quad_pair {
 
+struct Cell {
+  unsigned row;
+  unsigned column;
+};
+
 /// A row of A or a column of B, in f32.
 using Line = std::array<Bits, 4>;
 

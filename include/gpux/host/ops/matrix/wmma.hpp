@@ -63,7 +63,7 @@ inline void multiply_fragments(const ptx::Instruction& instruction, const Warp& 
   if (d_type == Type::f32) accumulator.convert_to(d_type);
 
   if (factor_type == Type::tf32) {  // Hopper's assembler makes two steps of it, unlike `mma.m16n8k8`.
-    const FusedSum sum(factors, d_type);
+    const FusedSum sum(factors);
     sum.add_to(accumulator, 0, 4);
     sum.add_to(accumulator, 4, 4);
   } else {
