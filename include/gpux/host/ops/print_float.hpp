@@ -20,11 +20,10 @@ class Decimal {
  public:
   explicit Decimal(Unpacked x) {
     if (x.significand == 0) return;
-    // m × 2^-e is m × 5^e × 10^-e.
+    // m × 2^-e is m × 5^e × 10^-e. The limbs hold 18 digits each, the lowest first.
     std::vector<std::uint64_t> limbs{x.significand % limb_base, x.significand / limb_base};
     for (int i = 0; i < std::abs(x.exponent); ++i) multiply(limbs, x.exponent < 0 ? 5 : 2);
-    for (auto limb = limbs.rbegin(); limb != limbs.rend(); ++limb)
-      digits_ += std::to_string(limb_base + *limb).substr(1);
+    for (const std::uint64_t limb : limbs) digits_.insert(0, std::to_string(limb_base + limb).substr(1));
     digits_.erase(0, digits_.find_first_not_of('0'));
     exponent_ = length() - 1 + std::min(x.exponent, 0);
     trim();

@@ -81,7 +81,7 @@ inline Matrix gather(const Tiling& tiling, std::span<const Row> registers) {
 
 /// The f16 fragments of `wmma` have more registers than they need, and repeat themselves to fill them.
 inline void scatter(const Matrix& matrix, const Tiling& tiling, std::span<Row> registers) {
-  std::fill(registers.begin(), registers.end(), Row{});
+  for (Row& lanes : registers) lanes.fill(0);
   for_each_element(tiling, registers, [elements = matrix.elements()](Bits& word, unsigned shift, std::size_t index) {
     word |= elements[index] << shift;
   });

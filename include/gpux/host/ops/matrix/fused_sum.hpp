@@ -50,7 +50,7 @@ class FusedSum {
 
   /// The places of an element of A, and of the row of B that it multiplies.
   struct Term {
-    std::size_t a, b;
+    unsigned a, b;
   };
 
   struct Number {

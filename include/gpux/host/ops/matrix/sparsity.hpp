@@ -30,7 +30,7 @@ inline Matrix sparse_positions(const Matrix& a, const Row& metadata, Bits select
     // With wide slots a lane serves both rows, eight slots of each; otherwise sixteen slots of one.
     const unsigned lane = slot_bits == 16 ? slot / 8 : slot / 16 * 2 + row / 8;
     const unsigned place = slot_bits == 16 ? row / 8 * 8 + slot % 8 : slot % 16;
-    return metadata[row % 8 * 4 + first_lane + lane] >> (2 * place) & 3;
+    return static_cast<unsigned>(metadata[row % 8 * 4 + first_lane + lane] >> (2 * place)) & 3;
   };
 
   Matrix positions({ptx::Type::u32, a.rows(), a.columns()});
@@ -38,7 +38,8 @@ inline Matrix sparse_positions(const Matrix& a, const Row& metadata, Bits select
     for (unsigned column = 0; column < a.columns(); ++column) {
       const unsigned bit = column * element_bits;
       const unsigned slot = bit / slot_bits;
-      positions(row, column) = ((slot / 2 * 4 + index_of(row, slot)) * slot_bits + bit % slot_bits) / element_bits;
+      const unsigned whole_slot = slot / 2 * 4 + index_of(row, slot);
+      positions(row, column) = (whole_slot * slot_bits + bit % slot_bits) / element_bits;
     }
   }
   return positions;
