@@ -1,0 +1,47 @@
+// Knows whether this thread is inside a user's callback, where nothing may call a device or wait for one.
+#pragma once
+
+#include <thread>
+#include <utility>
+
+#include <gpux/core/guard.hpp>
+
+namespace gpux::detail {
+
+/// Visible, so that a callback set in one shared library is recognised in another.
+class [[gnu::visibility("default")]] CallbackScope {
+ public:
+  CallbackScope() : was_active_(std::exchange(flag(), true)) {}
+  CallbackScope(const CallbackScope&) = delete;
+  CallbackScope& operator=(const CallbackScope&) = delete;
+  ~CallbackScope() { flag() = was_active_; }
+
+  [[nodiscard]] static bool is_active() noexcept { return flag(); }
+
+ private:
+  static bool& flag() noexcept {
+    thread_local bool active = false;
+    return active;
+  }
+
+  bool was_active_;
+};
+
+inline Status refuse_in_callback(std::string_view operation) {
+  if (!CallbackScope::is_active()) [[likely]]
+    return {};
+  return failure(Errc::not_permitted, operation,
+                 ": a callback may not call a device; have it signal another thread, and call from there");
+}
+
+/// Runs `finish(object)` now, or on a thread of its own if this one is inside a callback. Should no thread be had,
+/// `object` leaks, which is all that is safe.
+template <class T, class Finish>
+void finish_outside_callback(T* object, Finish finish) noexcept {
+  if (!CallbackScope::is_active()) return finish(object);
+  const Status started = guard(Errc::out_of_memory, "cannot start a thread to release a device",
+                               [&] { std::thread(finish, object).detach(); });
+  if (!started) print_error(started.error());
+}
+
+}  // namespace gpux::detail

@@ -1,0 +1,70 @@
+// The work that a stream can be given, as a backend is handed it.
+//
+// A command is already checked, is never empty, and owns nothing but its callback. Its spans and any ordinary memory
+// that it reads are valid during the call that hands it over; all else that it names stays valid until it has run.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <gpux/core/expected.hpp>
+#include <gpux/core/kernel_info.hpp>
+#include <gpux/core/unique_function.hpp>
+
+namespace gpux::detail {
+
+enum class MemoryKind : std::uint8_t {
+  device,
+  pinned,    ///< The host's, and a device can reach it: allocated so, or registered.
+  ordinary,  ///< The host's alone.
+};
+
+namespace command {
+
+template <class Function>
+struct Launch {
+  const Function* function;
+  const KernelInfo* kernel;
+  std::array<std::uint32_t, 3> grid;
+  std::array<std::uint32_t, 3> block;
+  std::uint32_t shared_bytes;
+  bool cooperative;
+  std::span<const std::byte> parameters;  ///< Packed as `kernel` says.
+};
+
+/// The two sides do not overlap, and at most one is ordinary. Pinned memory goes by its address on the host.
+struct Copy {
+  const std::byte* from;
+  std::byte* to;
+  std::size_t bytes;
+  MemoryKind from_kind;
+  MemoryKind to_kind;
+};
+
+/// `bytes` is a multiple of the pattern's size.
+struct Fill {
+  std::byte* to;
+  std::size_t bytes;
+  std::span<const std::byte> pattern;
+};
+
+template <class Event>
+struct Record {
+  Event* event;
+};
+
+/// Waits for what the event's latest record, at the time of this command, stands for.
+template <class Event>
+struct Wait {
+  const Event* event;
+};
+
+/// Called once, also after a fault, and not at all if the command is refused. Never throws.
+struct Callback {
+  UniqueFunction<const Status&> function;
+};
+
+}  // namespace command
+}  // namespace gpux::detail

@@ -1,0 +1,92 @@
+// Sees to it that each error of a device reaches either a caller or the platform's handler.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include <gpux/core/callback_scope.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/guard.hpp>
+
+namespace gpux {
+
+/// Takes the errors that no call could return. It is called on any thread, one call at a time, and counts as a
+/// callback. An empty one stands for the default, which writes to standard error.
+using ErrorHandler = std::function<void(const Error&)>;
+
+namespace detail {
+
+/// A platform's handler.
+class Reporter {
+ public:
+  explicit Reporter(ErrorHandler handler) : handler_(handler ? std::move(handler) : print_error) {}
+
+  void report(const Error& error) noexcept {
+    const std::scoped_lock lock(mutex_);
+    const CallbackScope scope;
+    const Status handled = guard(Errc::callback_failed, "on_unobserved_error threw", [&] { handler_(error); });
+    if (handled) return;
+    print_error(error);
+    print_error(handled.error());
+  }
+
+ private:
+  std::mutex mutex_;
+  ErrorHandler handler_;
+};
+
+/// One device's errors. A kernel fault comes up again and again, and must be told once at least: so it is reported only
+/// if, in the end, no call has returned it.
+class ErrorLog {
+ public:
+  explicit ErrorLog(std::shared_ptr<Reporter> reporter) : reporter_(std::move(reporter)) {}
+
+  /// Notes an error that is on its way to a caller.
+  void returned(const Error& error) {
+    if (error.code() != Errc::kernel_fault) return;
+    remember(error);
+    is_known_.store(true, std::memory_order_release);
+  }
+
+  /// Takes a result that has no caller to go to.
+  void unobserved(const Status& status) noexcept {
+    if (status) return;
+    const Error& error = status.error();
+    if (error.code() == Errc::kernel_fault) return remember(error);
+    // At exit the driver may go before a static object does, and has then released everything itself.
+    if (error.code() != Errc::no_driver) reporter_->report(error);
+  }
+
+  /// The device's fault, once the user knows of it.
+  [[nodiscard]] Status known_fault() const {
+    if (is_known_.load(std::memory_order_acquire)) [[unlikely]]
+      return *fault_;
+    return {};
+  }
+
+  /// For when no call is left that could return the fault.
+  void report_unknown_fault() noexcept {
+    std::unique_lock lock(mutex_);
+    if (!fault_ || is_known_.exchange(true)) return;
+    lock.unlock();
+    reporter_->report(*fault_);
+  }
+
+ private:
+  void remember(const Error& fault) {
+    const std::scoped_lock lock(mutex_);
+    if (!fault_) fault_ = fault;
+  }
+
+  std::shared_ptr<Reporter> reporter_;
+  std::mutex mutex_;
+  std::optional<Error> fault_;  // The first; never changes once set.
+  std::atomic<bool> is_known_ = false;
+};
+
+}  // namespace detail
+}  // namespace gpux

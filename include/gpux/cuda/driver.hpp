@@ -1,0 +1,145 @@
+// The functions of the CUDA driver, found at run time.
+#pragma once
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <gpux/core/device_info.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
+#include <gpux/core/shared_library.hpp>
+#include <gpux/cuda/result.hpp>
+
+// Each function with the version of its ABI. The type and the look-up both come from that number, so they agree
+// whichever cuda.h is in use and whichever driver is found.
+#define GPUX_DETAIL_CUDA_FUNCTIONS(X)                                      \
+  X(init, cuInit, 2000)                                                    \
+  X(device_get_count, cuDeviceGetCount, 2000)                              \
+  X(device_get, cuDeviceGet, 2000)                                         \
+  X(device_get_name, cuDeviceGetName, 2000)                                \
+  X(device_get_attribute, cuDeviceGetAttribute, 2000)                      \
+  X(context_retain, cuDevicePrimaryCtxRetain, 7000)                        \
+  X(context_release, cuDevicePrimaryCtxRelease, 11000)                     \
+  X(context_push, cuCtxPushCurrent, 4000)                                  \
+  X(context_pop, cuCtxPopCurrent, 4000)                                    \
+  X(context_synchronize, cuCtxSynchronize, 2000)                           \
+  X(context_get_priority_range, cuCtxGetStreamPriorityRange, 5050)         \
+  X(memory_get_info, cuMemGetInfo, 3020)                                   \
+  X(memory_allocate, cuMemAlloc, 3020)                                     \
+  X(memory_free, cuMemFree, 3020)                                          \
+  X(pinned_allocate, cuMemHostAlloc, 2020)                                 \
+  X(pinned_free, cuMemFreeHost, 2000)                                      \
+  X(pinned_register, cuMemHostRegister, 6050)                              \
+  X(pinned_unregister, cuMemHostUnregister, 4000)                          \
+  X(pinned_get_device_pointer, cuMemHostGetDevicePointer, 3020)            \
+  X(pointer_get_attributes, cuPointerGetAttributes, 7000)                  \
+  X(copy, cuMemcpyAsync, 4000)                                             \
+  X(set_8, cuMemsetD8Async, 3020)                                          \
+  X(set_16, cuMemsetD16Async, 3020)                                        \
+  X(set_32, cuMemsetD32Async, 3020)                                        \
+  X(stream_create, cuStreamCreateWithPriority, 5050)                       \
+  X(stream_destroy, cuStreamDestroy, 4000)                                 \
+  X(stream_synchronize, cuStreamSynchronize, 2000)                         \
+  X(stream_query, cuStreamQuery, 2000)                                     \
+  X(stream_wait_event, cuStreamWaitEvent, 3020)                            \
+  X(stream_add_callback, cuStreamAddCallback, 5000)                        \
+  X(event_create, cuEventCreate, 2000)                                     \
+  X(event_destroy, cuEventDestroy, 4000)                                   \
+  X(event_record, cuEventRecord, 2000)                                     \
+  X(event_query, cuEventQuery, 2000)                                       \
+  X(event_synchronize, cuEventSynchronize, 2000)                           \
+  X(event_elapsed_time, cuEventElapsedTime, 2000)                          \
+  X(module_load, cuModuleLoadDataEx, 2010)                                 \
+  X(module_unload, cuModuleUnload, 2000)                                   \
+  X(module_get_function, cuModuleGetFunction, 2000)                        \
+  X(module_get_global, cuModuleGetGlobal, 3020)                            \
+  X(function_get_attribute, cuFuncGetAttribute, 2020)                      \
+  X(function_set_attribute, cuFuncSetAttribute, 9000)                      \
+  X(function_occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
+  X(launch, cuLaunchKernel, 4000)                                          \
+  X(launch_cooperative, cuLaunchCooperativeKernel, 9000)
+
+namespace gpux::detail::cuda {
+
+/// One function of the driver, which gives a Status.
+template <class Pointer>
+struct EntryPoint;
+
+template <class... Parameters>
+struct EntryPoint<CUresult (*)(Parameters...)> {
+  CUresult (*raw)(Parameters...) = nullptr;
+  const char* name = nullptr;
+  Translator translator;
+
+  Status operator()(Parameters... arguments) const {
+    const CUresult result = raw(arguments...);
+    if (result == CUDA_SUCCESS) [[likely]]
+      return {};
+    return translator.error(result, name);
+  }
+};
+
+/// Each platform has its own, so nothing static is left to go at exit.
+struct Driver {
+  static constexpr const char* library_name = "libcuda.so.1";
+  static constexpr Version oldest_version{12, 4};
+
+  /// Finds the library and starts it.
+  static Expected<Driver> load();
+
+  Version version;
+  Translator translator;
+
+#define GPUX_DETAIL_DECLARE(member, function, abi) EntryPoint<PFN_##function##_v##abi> member;
+  GPUX_DETAIL_CUDA_FUNCTIONS(GPUX_DETAIL_DECLARE)
+#undef GPUX_DETAIL_DECLARE
+};
+
+inline Expected<Version> version_of(const SharedLibrary& library) {
+  GPUX_TRY(auto get_version, library.function<PFN_cuDriverGetVersion_v2020>("cuDriverGetVersion"));
+  int number = 0;
+  if (get_version(&number) != CUDA_SUCCESS) return failure(Errc::no_driver, library.path(), " is only a stub");
+  const Version version{number / 1000, number % 1000 / 10};
+  if (version >= Driver::oldest_version) return version;
+  return failure(Errc::no_driver, library.path(), " supports CUDA ", to_string(version), ", and gpux needs ",
+                 to_string(Driver::oldest_version));
+}
+
+inline Expected<Driver> find_functions(const SharedLibrary& library) {
+  Driver driver;
+  GPUX_TRY(driver.version, version_of(library));
+  GPUX_TRY(driver.translator.get_name, library.function<PFN_cuGetErrorName_v6000>("cuGetErrorName"));
+  GPUX_TRY(driver.translator.get_description, library.function<PFN_cuGetErrorString_v6000>("cuGetErrorString"));
+  GPUX_TRY(auto get_address, library.function<PFN_cuGetProcAddress_v12000>("cuGetProcAddress_v2"));
+
+  const char* missing = nullptr;
+  const auto find = [&]<class Pointer>(EntryPoint<Pointer>& entry, const char* name, int abi) {
+    void* address = nullptr;
+    const CUresult result = get_address(name, &address, abi, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+    if (result != CUDA_SUCCESS || address == nullptr) missing = name;
+    entry = {reinterpret_cast<Pointer>(address), name, driver.translator};
+  };
+#define GPUX_DETAIL_FIND(member, function, abi) find(driver.member, #function, abi);
+  GPUX_DETAIL_CUDA_FUNCTIONS(GPUX_DETAIL_FIND)
+#undef GPUX_DETAIL_FIND
+  if (missing != nullptr) return failure(Errc::no_driver, library.path(), " lacks ", missing);
+  return driver;
+}
+
+inline Expected<Driver> Driver::load() {
+  auto driver = []() -> Expected<Driver> {
+    GPUX_TRY(const auto library, SharedLibrary::open(library_name));
+    GPUX_TRY(const Driver found, find_functions(library));
+    GPUX_TRY(found.init(0));
+    return found;
+  }();
+  if (driver) return driver;
+  return Error(
+      Errc::no_driver,
+      concat("no usable NVIDIA driver and GPU: ", driver.error().message(), "; the host backend needs neither"),
+      driver.error().native_code());
+}
+
+}  // namespace gpux::detail::cuda
+
+#undef GPUX_DETAIL_CUDA_FUNCTIONS

@@ -1,0 +1,92 @@
+// What the driver's results mean in portable terms.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
+
+namespace gpux::detail::cuda {
+
+constexpr std::optional<FaultKind> fault_kind_of(CUresult result) {
+  switch (result) {
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE: return FaultKind::out_of_bounds;
+    case CUDA_ERROR_MISALIGNED_ADDRESS: return FaultKind::misaligned;
+    case CUDA_ERROR_ASSERT: return FaultKind::assertion;
+    case CUDA_ERROR_LAUNCH_FAILED: return FaultKind::trap;
+    case CUDA_ERROR_HARDWARE_STACK_ERROR: return FaultKind::stack_overflow;
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_INVALID_PC: return FaultKind::illegal_instruction;
+    default: return std::nullopt;
+  }
+}
+
+constexpr Errc code_of(CUresult result) {
+  if (fault_kind_of(result)) return Errc::kernel_fault;
+  switch (result) {
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ECC_UNCORRECTABLE: return Errc::kernel_fault;
+
+    case CUDA_ERROR_INVALID_VALUE:
+    case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:
+    case CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE:
+    case CUDA_ERROR_INVALID_CLUSTER_SIZE:
+    case CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED: return Errc::invalid_argument;
+
+    case CUDA_ERROR_INVALID_PTX:
+    case CUDA_ERROR_INVALID_IMAGE:
+    case CUDA_ERROR_INVALID_SOURCE:
+    case CUDA_ERROR_NO_BINARY_FOR_GPU:
+    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION: return Errc::compile_failed;
+
+    case CUDA_ERROR_DEINITIALIZED:
+    case CUDA_ERROR_NOT_INITIALIZED:
+    case CUDA_ERROR_NO_DEVICE:
+    case CUDA_ERROR_STUB_LIBRARY:
+    case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
+    case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH: return Errc::no_driver;
+
+    case CUDA_ERROR_OUT_OF_MEMORY: return Errc::out_of_memory;
+    case CUDA_ERROR_NOT_FOUND: return Errc::not_found;
+    case CUDA_ERROR_NOT_READY: return Errc::not_ready;
+    case CUDA_ERROR_NOT_PERMITTED: return Errc::not_permitted;
+    case CUDA_ERROR_NOT_SUPPORTED: return Errc::unsupported;
+    default: return Errc::backend_failed;
+  }
+}
+
+/// Turns the driver's results into errors.
+struct Translator {
+  PFN_cuGetErrorName_v6000 get_name = nullptr;
+  PFN_cuGetErrorString_v6000 get_description = nullptr;
+
+  /// `source` is the function that gave the result.
+  [[nodiscard]] Status status(CUresult result, std::string_view source) const {
+    if (result == CUDA_SUCCESS) [[likely]]
+      return {};
+    return error(result, source);
+  }
+
+  [[nodiscard, gnu::cold]] Error error(CUresult result, std::string_view source) const {
+    const char* name = nullptr;
+    const char* description = nullptr;
+    const bool is_known =
+        get_name(result, &name) == CUDA_SUCCESS && get_description(result, &description) == CUDA_SUCCESS;
+    const int number = static_cast<int>(result);
+    const std::string words = is_known ? concat(description, " (", name) : concat("unknown error (", number);
+    if (code_of(result) != Errc::kernel_fault) return {code_of(result), concat(words, " from ", source, ')'), number};
+
+    const std::string message =
+        words + ") in a kernel; this process cannot use the GPU again. Run on the host backend to find the line";
+    const auto kind = fault_kind_of(result);
+    return kind ? Error::fault(*kind, message, number) : Error(Errc::kernel_fault, message, number);
+  }
+};
+
+}  // namespace gpux::detail::cuda

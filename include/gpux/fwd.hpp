@@ -1,0 +1,38 @@
+// Declares the backends and the public templates, and picks the default backend.
+#pragma once
+
+namespace gpux {
+
+// The tags enter the name of any function that returns a gpux type, so files that disagree on the default backend
+// fail to link instead of misreading one another's objects.
+struct [[gnu::abi_tag("host")]] Host;
+struct [[gnu::abi_tag("cuda")]] Cuda;
+
+#ifdef GPUX_BACKEND_CUDA
+using DefaultBackend = Cuda;
+#else
+using DefaultBackend = Host;
+#endif
+
+template <class B = DefaultBackend>
+class Platform;
+template <class B = DefaultBackend>
+class Device;
+template <class B = DefaultBackend>
+class Stream;
+template <class B = DefaultBackend>
+class Event;
+template <class B = DefaultBackend>
+class Program;
+template <class B = DefaultBackend>
+class Kernel;
+template <class Signature, class B = DefaultBackend>
+class TypedKernel;
+template <class T, class B = DefaultBackend>
+class Span;
+template <class T, class B = DefaultBackend>
+class Buffer;
+template <class T, class B = DefaultBackend>
+class HostBuffer;
+
+}  // namespace gpux

@@ -1,0 +1,93 @@
+// A host device: an engine, its memory, and the streams that feed it.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <gpux/core/commands.hpp>
+#include <gpux/core/device_info.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
+#include <gpux/host/address_space.hpp>
+#include <gpux/host/engine.hpp>
+#include <gpux/host/event.hpp>
+#include <gpux/host/health.hpp>
+#include <gpux/host/memory.hpp>
+#include <gpux/host/module.hpp>
+#include <gpux/host/options.hpp>
+#include <gpux/host/stream.hpp>
+
+namespace gpux::detail::host {
+
+class Device {
+ public:
+  /// `space` is the memory of the engine's machine.
+  Device(DeviceInfo info, std::size_t memory_limit, std::shared_ptr<AddressSpace> space, std::shared_ptr<Engine> engine)
+      : info_(std::move(info)),
+        device_budget_(std::make_shared<Budget>(memory_limit)),
+        space_(std::move(space)),
+        engine_(std::move(engine)) {}
+
+  [[nodiscard]] const DeviceInfo& info() const { return info_; }
+  [[nodiscard]] Status sync() const { return health_->status(); }
+  [[nodiscard]] Expected<Stream> create_stream(StreamOptions) const { return Stream(health_); }
+  [[nodiscard]] Expected<Event> create_event(EventOptions) const { return Event(health_); }
+
+  Expected<Module> load(std::string text, std::string name) {
+    GPUX_TRY(auto module, engine_->load(std::move(text), std::move(name)));
+    return Module(std::move(module), info_.limits);
+  }
+
+  [[nodiscard]] Expected<MemoryInfo> memory() const { return device_budget_->info(); }
+
+  Expected<Memory> allocate(MemoryKind kind, std::size_t bytes) {
+    return Memory::allocate(kind == MemoryKind::device ? device_budget_ : pinned_budget_, bytes);
+  }
+
+  [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool /*writable*/) const {
+    if (overlaps_region(number(range.data()), range.size())) {
+      return failure(Errc::invalid_argument, "some of the range is pinned or registered already");
+    }
+    return Memory(range.data());
+  }
+
+  void range_born(const Memory& memory, std::span<std::byte> range, bool writable) {
+    space_->add(
+        {.begin = number(range.data()), .size = range.size(), .writable = writable, .storage = memory.storage()});
+  }
+
+  void range_died(std::span<std::byte> range) { space_->remove(number(range.data())); }
+
+  [[nodiscard]] bool may_reach(const std::byte* address) const {
+    const auto region = space_->nearest(number(address));
+    return region && number(address) - region->begin <= region->size;
+  }
+
+  [[nodiscard]] static std::nullptr_t native_handle() { return nullptr; }
+
+ private:
+  static std::uint64_t number(const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+  /// A region that overlaps the range holds one of its ends, or else is nearer to its middle than any outside it.
+  [[nodiscard]] bool overlaps_region(std::uint64_t begin, std::uint64_t size) const {
+    return std::ranges::any_of(std::array{begin, begin + (size / 2), begin + size - 1}, [&](std::uint64_t probe) {
+      const auto region = space_->nearest(probe);
+      return region && region->begin < begin + size && begin < region->end();
+    });
+  }
+
+  DeviceInfo info_;
+  std::shared_ptr<Health> health_ = std::make_shared<Health>();
+  std::shared_ptr<Budget> device_budget_;
+  std::shared_ptr<Budget> pinned_budget_ = std::make_shared<Budget>(physical_memory());
+  std::shared_ptr<AddressSpace> space_;
+  std::shared_ptr<Engine> engine_;
+};
+
+}  // namespace gpux::detail::host

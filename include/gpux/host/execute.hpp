@@ -1,0 +1,67 @@
+// What each command does on the host, when its turn comes.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include <gpux/core/commands.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/guard.hpp>
+#include <gpux/host/engine.hpp>
+#include <gpux/host/event.hpp>
+#include <gpux/host/health.hpp>
+#include <gpux/host/module.hpp>
+
+namespace gpux::detail::host {
+
+// After a fault, work is skipped; events are still reached and callbacks still called, so that no wait hangs.
+
+inline void execute(const command::Launch<Function>& launch, Health& health) {
+  if (!health.status()) return;
+  const Grid grid{launch.grid, launch.block, launch.shared_bytes, launch.cooperative};
+  const Status ran = guard(Errc::out_of_memory, launch.kernel->name,
+                           [&] { return launch.function->kernel().run(grid, launch.parameters); });
+  if (!ran) health.fail(ran.error());
+}
+
+inline void execute(const command::Copy& copy, const Health& health) {
+  if (health.status()) std::memcpy(copy.to, copy.from, copy.bytes);
+}
+
+inline void execute(const command::Fill& fill, const Health& health) {
+  if (!health.status()) return;
+  std::ranges::copy(fill.pattern, fill.to);
+  // What is filled is the source for more, and doubles until it would leave the cache.
+  constexpr std::size_t cached_bytes = std::size_t{16} << 10U;
+  std::size_t source = fill.pattern.size();
+  for (std::size_t filled = source; filled < fill.bytes;) {
+    const std::size_t bytes = std::min(source, fill.bytes - filled);
+    std::memcpy(fill.to + filled, fill.to, bytes);
+    filled += bytes;
+    if (source < cached_bytes) source = filled;
+  }
+}
+
+inline void execute(const command::Record<Milestone>& record, const Health&) { record.event->reach(); }
+inline void execute(const command::Wait<Milestone>& wait, const Health&) { wait.event->wait(); }
+inline void execute(command::Callback& callback, const Health& health) { callback.function(health.status()); }
+
+/// A command in a queue, with what it borrowed.
+struct QueuedCommand {
+  std::variant<command::Launch<Function>, command::Copy, command::Fill, command::Record<Milestone>,
+               command::Wait<Milestone>, command::Callback>
+      command;
+  Health* health;
+  std::vector<std::byte> bytes{};
+  std::shared_ptr<Milestone> milestone{};
+
+  void operator()() {
+    std::visit([this](auto& next) { execute(next, *health); }, command);
+  }
+};
+
+}  // namespace gpux::detail::host

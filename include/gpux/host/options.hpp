@@ -1,0 +1,79 @@
+// `Host::Options`, and what they come to once the environment and the machine have filled their gaps.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstddef>
+#include <cstdlib>
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <thread>
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <gpux/core/device_info.hpp>
+#include <gpux/core/error_log.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
+
+namespace gpux::detail::host {
+
+/// For gpux's own tests; no promise.
+struct InternalOptions {
+  bool fast_paths = true;
+};
+
+struct Options {
+  int devices = 1;
+  /// The bytes of device memory that each device has. Unset: as many as the machine.
+  std::optional<std::size_t> memory_limit{};
+  /// How many threads run the blocks of one launch. Unset: `GPUX_THREADS`, or else one for each usable processor.
+  std::optional<int> threads{};
+  /// Sets a device's limits. It does not restrict what PTX may use.
+  Version compute_capability{8, 0};
+  /// What a device reports, and what bounds a cooperative grid. It has no bearing on speed.
+  int multiprocessors = 108;
+  /// Takes what a launch printed, on the stream's thread, and counts as a callback. Empty: standard output.
+  std::function<void(std::string_view)> on_print{};
+  ErrorHandler on_unobserved_error{};
+  InternalOptions internal{};
+};
+
+/// Of devices, threads and multiprocessors.
+inline constexpr int largest_count = 1 << 16;
+
+inline Status check_count(std::string_view name, int count) {
+  if (count >= 1 && count <= largest_count) return {};
+  return failure(Errc::invalid_argument, "open: ", name, " is ", count, ", but must lie between 1 and ", largest_count);
+}
+
+inline std::size_t physical_memory() {
+  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+}
+
+inline int usable_processors() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+inline Expected<int> thread_count(const Options& options) {
+  if (options.threads) {
+    GPUX_TRY(check_count("threads", *options.threads));
+    return *options.threads;
+  }
+  const char* variable = std::getenv("GPUX_THREADS");  // NOLINT(concurrency-mt-unsafe): gpux never sets one
+  const std::string_view text = variable != nullptr ? variable : "";
+  if (text.empty()) return usable_processors();
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    return failure(Errc::invalid_argument, "open: GPUX_THREADS is '", text, "', but must be a number of threads");
+  }
+  GPUX_TRY(check_count("GPUX_THREADS", count));
+  return count;
+}
+
+}  // namespace gpux::detail::host

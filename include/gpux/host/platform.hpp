@@ -1,0 +1,90 @@
+// The host backend's platform: its options, and the workers that its devices share.
+#pragma once
+
+#include <cstdio>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <utility>
+
+#include <gpux/core/callback_scope.hpp>
+#include <gpux/core/device_info.hpp>
+#include <gpux/core/error_log.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/guard.hpp>
+#include <gpux/core/message.hpp>
+#include <gpux/host/architecture.hpp>
+#include <gpux/host/device.hpp>
+#include <gpux/host/make_engine.hpp>
+#include <gpux/host/options.hpp>
+#include <gpux/host/worker_pool.hpp>
+
+namespace gpux::detail::host {
+
+class Platform {
+ public:
+  /// The only function that names the engine, so a file that does not call it generates none of the engine's code.
+  static Expected<Platform> open(const Options& options) {
+    GPUX_TRY(check_count("devices", options.devices));
+    GPUX_TRY(check_count("multiprocessors", options.multiprocessors));
+    GPUX_TRY(const int threads, thread_count(options));
+    GPUX_TRY(const gpux::Limits limits, limits_of(options.compute_capability, options.multiprocessors));
+    return Platform(options, limits, static_cast<unsigned>(threads), make_engine);
+  }
+
+  [[nodiscard]] int device_count() const { return options_.devices; }
+
+  [[nodiscard]] Expected<Device> open_device(int /*ordinal*/, std::shared_ptr<ErrorLog> errors) const {
+    const auto space = std::make_shared<AddressSpace>();
+    auto engine = make_engine_({
+        .multiprocessors = static_cast<unsigned>(limits_.multiprocessors),
+        .threads_per_multiprocessor = static_cast<unsigned>(limits_.threads_per_multiprocessor),
+        .memory = space,
+        .workers = workers_,
+        .print = printer(std::move(errors)),
+        .fast_paths = options_.internal.fast_paths,
+    });
+    DeviceInfo info{
+        .name = concat("CPU, ", counted(workers_->threads(), "thread")),
+        .compute_capability = options_.compute_capability,
+        .driver_version = {},
+        .limits = limits_,
+        .features = {Feature::cooperative_launch, Feature::registered_memory, Feature::read_only_registered_memory},
+    };
+    return Device(std::move(info), options_.memory_limit.value_or(physical_memory()), space, std::move(engine));
+  }
+
+ private:
+  using MakeEngine = std::shared_ptr<Engine> (*)(Machine);
+
+  Platform(Options options, const gpux::Limits& limits, unsigned threads, MakeEngine make)
+      : options_(std::move(options)),
+        limits_(limits),
+        workers_(std::make_shared<WorkerPool>(threads)),
+        make_engine_(make) {}
+
+  static Status print_to_standard_output(std::string_view text) {
+    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return {};
+    return failure(Errc::io_failed, "what a kernel printed could not be written to standard output");
+  }
+
+  /// Streams take turns, so that `on_print` needs no lock.
+  [[nodiscard]] std::function<void(std::string_view)> printer(std::shared_ptr<ErrorLog> errors) const {
+    return [on_print = options_.on_print, turn = print_turn_, errors = std::move(errors)](std::string_view text) {
+      if (text.empty()) return;
+      const std::scoped_lock lock(*turn);
+      const CallbackScope scope;
+      errors->unobserved(on_print ? guard(Errc::callback_failed, "on_print threw", [&] { on_print(text); })
+                                  : print_to_standard_output(text));
+    };
+  }
+
+  Options options_;
+  gpux::Limits limits_;
+  std::shared_ptr<WorkerPool> workers_;
+  std::shared_ptr<std::mutex> print_turn_ = std::make_shared<std::mutex>();
+  MakeEngine make_engine_;
+};
+
+}  // namespace gpux::detail::host

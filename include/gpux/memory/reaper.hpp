@@ -1,0 +1,151 @@
+// Deferred release: destroys what the user has dropped once the work that may use it has finished.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include <gpux/core/callback_scope.hpp>
+#include <gpux/core/error_log.hpp>
+#include <gpux/core/guard.hpp>
+#include <gpux/core/unique_function.hpp>
+#include <gpux/memory/timelines.hpp>
+
+namespace gpux::detail {
+
+/// An address may reach a kernel inside a struct, or through memory, so nothing tells which work uses a resource: it
+/// must outlive all that the device had when it was dropped. Later releases so wait for no less than earlier ones, and
+/// one queue serves.
+template <class B>
+class Reaper {
+ public:
+  /// Owns a resource. It is called, then destroyed.
+  using Release = UniqueFunction<>;
+
+  Reaper(const Timelines<B>& timelines, ErrorLog& errors) : timelines_(timelines), errors_(errors) {}
+  Reaper(const Reaper&) = delete;
+  Reaper& operator=(const Reaper&) = delete;
+
+  ~Reaper() {
+    {
+      const std::scoped_lock lock(queue_mutex_);
+      is_stopping_ = true;
+    }
+    changed_.notify_one();
+    if (thread_.joinable()) thread_.join();
+    flush();
+  }
+
+  /// For what queued work may use: memory, a module, a busy stream. `device_bytes` is what it will free. Never waits.
+  void release_after_work(Release release, std::size_t device_bytes = 0) noexcept {
+    std::unique_lock lock(queue_mutex_);  // Taken first, to keep the queue in the order of its frontiers.
+    Frontier<B> frontier = timelines_.frontier();
+    if (!frontier.is_empty() || B::release_waits || CallbackScope::is_active()) {
+      return defer({std::move(frontier), std::move(release), device_bytes});
+    }
+    lock.unlock();
+    release();
+  }
+
+  /// For what may go at once, unless this is a callback: an event, an idle stream. Never waits.
+  void release_soon(Release release) noexcept {
+    if (CallbackScope::is_active()) return release_after_work(std::move(release));
+    release();
+  }
+
+  /// The device memory that a flush would free.
+  [[nodiscard]] std::size_t pending_bytes() const { return pending_bytes_; }
+
+  /// Makes, on this thread, the releases whose work has finished.
+  void collect() noexcept {
+    const std::scoped_lock lock(collect_mutex_);
+    for (Entry* next = oldest(); next != nullptr && next->frontier.has_passed(); next = oldest()) {
+      Entry entry = take_oldest();
+      entry.release();
+      entry.release = {};
+      pending_bytes_ -= entry.device_bytes;
+    }
+  }
+
+  /// Waits for the work that holds up the pending releases, and makes them.
+  void flush() noexcept {
+    errors_.unobserved(newest_frontier().wait());
+    collect();
+  }
+
+ private:
+  struct Entry {
+    Frontier<B> frontier;
+    Release release;
+    std::size_t device_bytes;
+  };
+
+  static constexpr std::chrono::microseconds shortest_pause{200};
+  static constexpr std::chrono::microseconds longest_pause{20'000};
+
+  /// `queue_mutex_` is held.
+  void defer(Entry entry) {
+    pending_bytes_ += entry.device_bytes;
+    queue_.push_back(std::move(entry));
+    if (queue_.size() == 1) changed_.notify_one();
+    // Without the thread nothing is lost: the next sync of the device collects.
+    if (!thread_.joinable() && !is_stopping_) {
+      static_cast<void>(guard(Errc::out_of_memory, "reaper", [this] { thread_ = std::thread([this] { serve(); }); }));
+    }
+  }
+
+  /// Polls, so that it is never stuck on a stream while a caller needs what is already free to go.
+  void serve() {
+    std::chrono::microseconds pause = shortest_pause;
+    std::unique_lock lock(queue_mutex_);
+    while (true) {
+      changed_.wait(lock, [this] { return is_stopping_ || !queue_.empty(); });
+      if (is_stopping_) return;
+      const std::size_t taken_before = taken_;
+      lock.unlock();
+      collect();
+      lock.lock();
+      pause = taken_ != taken_before ? shortest_pause : std::min(2 * pause, longest_pause);
+      changed_.wait_for(lock, pause, [this] { return is_stopping_; });
+    }
+  }
+
+  /// Stays valid while `collect_mutex_` is held.
+  Entry* oldest() {
+    const std::scoped_lock lock(queue_mutex_);
+    return queue_.empty() ? nullptr : &queue_.front();
+  }
+
+  Entry take_oldest() {
+    const std::scoped_lock lock(queue_mutex_);
+    Entry entry = std::move(queue_.front());
+    queue_.pop_front();
+    ++taken_;
+    return entry;
+  }
+
+  Frontier<B> newest_frontier() {
+    const std::scoped_lock lock(queue_mutex_);
+    return queue_.empty() ? Frontier<B>() : queue_.back().frontier;
+  }
+
+  const Timelines<B>& timelines_;
+  ErrorLog& errors_;
+  std::atomic<std::size_t> pending_bytes_ = 0;
+  std::mutex collect_mutex_;  // Held while releases are made, which may take long.
+
+  std::mutex queue_mutex_;  // Guards all below, and is never held for long.
+  std::condition_variable changed_;
+  std::deque<Entry> queue_;
+  std::size_t taken_ = 0;
+  bool is_stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace gpux::detail

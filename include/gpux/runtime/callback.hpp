@@ -1,0 +1,26 @@
+// Turns a user's callback into a command that can do a backend no harm.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include <gpux/core/callback_scope.hpp>
+#include <gpux/core/commands.hpp>
+#include <gpux/core/error_log.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/guard.hpp>
+
+namespace gpux::detail {
+
+template <class Callback>
+command::Callback make_callback(Callback callback, std::shared_ptr<ErrorLog> errors) {
+  return {
+      [held = std::optional<Callback>(std::move(callback)), errors = std::move(errors)](const Status& status) mutable {
+        const CallbackScope scope;
+        errors->unobserved(guard(Errc::callback_failed, "a stream's callback threw", [&] { return (*held)(status); }));
+        held.reset();  // What it captured must go inside the scope too.
+      }};
+}
+
+}  // namespace gpux::detail

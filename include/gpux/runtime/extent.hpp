@@ -1,0 +1,73 @@
+// A span without its types, and the check that a device may use it now.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include <gpux/core/commands.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
+
+namespace gpux::detail {
+
+/// What a span knows of the buffer or the program that it views, and lives as long as.
+struct Origin {
+  const void* device = nullptr;  ///< Its `DeviceState`, to compare.
+  MemoryKind kind = MemoryKind::device;
+  std::ptrdiff_t copy_offset = 0;  ///< From an address as kernels see it to the one that a copy takes.
+};
+
+struct Extent {
+  std::weak_ptr<const Origin> origin{};
+  std::byte* address = nullptr;
+  std::size_t bytes = 0;
+  /// Why a slice could not be made. Slicing has no result to check, so the slice's first use gives this.
+  std::shared_ptr<const Error> flaw{};
+
+  [[nodiscard]] static Extent flawed(Error error) { return {.flaw = std::make_shared<const Error>(std::move(error))}; }
+};
+
+[[gnu::cold]] inline Error why_unusable(const Extent& extent, const Origin* origin) {
+  if (extent.flaw) return *extent.flaw;
+  if (origin != nullptr) {
+    return failure(Errc::invalid_argument, "the memory belongs to another device; allocate it on this one");
+  }
+  if (extent.address != nullptr) {
+    return failure(Errc::expired, "the span's buffer or program is gone; keep it while the span is in use");
+  }
+  return failure(Errc::expired,
+                 "the span or buffer is empty (default-constructed or moved from), or its owner is gone");
+}
+
+/// An extent while one call uses it. It keeps the memory from being released until that call's work is counted.
+class ExtentUse {
+ public:
+  ExtentUse() = default;
+
+  /// `owned` is the origin where the caller is known to hold it, which spares a launch two atomic operations.
+  explicit ExtentUse(const Extent& extent, const Origin* owned = nullptr)
+      : extent_(&extent),
+        held_(owned != nullptr ? nullptr : extent.origin.lock()),
+        origin_(owned != nullptr ? owned : held_.get()) {}
+
+  explicit operator bool() const { return extent_ != nullptr; }
+
+  [[nodiscard]] Status check(const void* device) const {
+    if (origin_ == nullptr || origin_->device != device) [[unlikely]]
+      return why_unusable(*extent_, origin_);
+    return {};
+  }
+
+  [[nodiscard]] const Extent& extent() const { return *extent_; }
+
+  /// Only after `check` has passed.
+  [[nodiscard]] const Origin& origin() const { return *origin_; }
+
+ private:
+  const Extent* extent_ = nullptr;
+  std::shared_ptr<const Origin> held_;
+  const Origin* origin_ = nullptr;
+};
+
+}  // namespace gpux::detail

@@ -1,0 +1,73 @@
+// An open backend, the devices that were asked of it, and what happens when their last owners go.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <gpux/core/callback_scope.hpp>
+#include <gpux/core/error_log.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/runtime/device_state.hpp>
+
+namespace gpux::detail {
+
+/// A device stays open, and keeps its fault, as long as its platform lives; its owners keep the platform alive.
+template <class B>
+class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
+ public:
+  static std::shared_ptr<PlatformState> make(typename B::Platform backend, ErrorHandler handler) {
+    return {new PlatformState(std::move(backend), std::move(handler)),
+            [](PlatformState* state) { finish_outside_callback(state, std::default_delete<PlatformState>()); }};
+  }
+
+  [[nodiscard]] int device_count() const { return static_cast<int>(slots_.size()); }
+
+  Expected<DeviceOwner<B>> device(int ordinal) {
+    const std::scoped_lock lock(mutex_);
+    Slot& slot = slots_[static_cast<std::size_t>(ordinal)];
+    if (DeviceOwner<B> owner = slot.owners.lock()) return owner;
+    if (!slot.device) {
+      auto errors = std::make_shared<ErrorLog>(reporter_);
+      GPUX_TRY(auto device, backend_.open_device(ordinal, errors));
+      slot.device = std::make_unique<DeviceState<B>>(ordinal, std::move(errors), std::move(device));
+    }
+    const std::shared_ptr<Lease> lease(new Lease{this->shared_from_this(), *slot.device},
+                                       [](Lease* ended) { finish_outside_callback(ended, end_lease); });
+    DeviceOwner<B> owner(lease, slot.device.get());
+    slot.owners = owner;
+    return owner;
+  }
+
+ private:
+  struct Slot {
+    std::unique_ptr<DeviceState<B>> device;
+    std::weak_ptr<DeviceState<B>> owners;
+  };
+
+  /// What the owners of a device share.
+  struct Lease {
+    std::shared_ptr<PlatformState> platform;
+    DeviceState<B>& device;
+  };
+
+  PlatformState(typename B::Platform backend, ErrorHandler handler)
+      : backend_(std::move(backend)),
+        reporter_(std::make_shared<Reporter>(std::move(handler))),
+        slots_(static_cast<std::size_t>(backend_.device_count())) {}
+
+  static void end_lease(Lease* ended) {
+    const std::unique_ptr<Lease> lease(ended);
+    lease->device.errors->unobserved(lease->device.finish_work());
+    lease->device.errors->report_unknown_fault();
+  }
+
+  typename B::Platform backend_;
+  std::shared_ptr<Reporter> reporter_;
+  std::mutex mutex_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace gpux::detail

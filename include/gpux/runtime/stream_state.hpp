@@ -1,0 +1,68 @@
+// What a Stream and an Event own.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include <gpux/core/expected.hpp>
+#include <gpux/memory/timeline.hpp>
+#include <gpux/runtime/device_state.hpp>
+
+namespace gpux::detail {
+
+template <class B>
+struct StreamState {
+  StreamState(DeviceOwner<B> owner, typename B::Stream stream, int its_priority)
+      : device(std::move(owner)),
+        timeline(std::make_shared<Timeline<B>>(device->backend, *device->errors, std::move(stream))),
+        priority(its_priority) {
+    device->timelines.add(timeline);
+  }
+
+  StreamState(const StreamState&) = delete;
+  StreamState& operator=(const StreamState&) = delete;
+
+  /// A stream that is dropped still runs what it was given, and releases go on waiting for it.
+  ~StreamState() {
+    const bool is_idle = timeline->is_known_past(timeline->mark());
+    auto release = [&all = device->timelines, dropped = std::move(timeline)] { all.remove(dropped); };
+    if (is_idle) {
+      device->reaper.release_soon(std::move(release));
+    } else {
+      device->reaper.release_after_work(std::move(release));
+    }
+  }
+
+  template <class Command>
+  Status submit(std::string_view operation, Command command) {
+    return device->answer(operation, timeline->submit(std::move(command)));
+  }
+
+  Status sync(std::string_view operation) { return device->answer(operation, timeline->sync()); }
+
+  DeviceOwner<B> device;
+  std::shared_ptr<Timeline<B>> timeline;
+  int priority;
+};
+
+template <class B>
+struct EventState {
+  EventState(DeviceOwner<B> owner, typename B::Event event, bool timing)
+      : device(std::move(owner)), backend(std::move(event)), is_timed(timing) {}
+
+  EventState(const EventState&) = delete;
+  EventState& operator=(const EventState&) = delete;
+
+  ~EventState() {
+    device->reaper.release_soon([dropped = std::move(backend)] {});
+  }
+
+  DeviceOwner<B> device;
+  typename B::Event backend;
+  bool is_timed;
+  std::atomic<bool> was_recorded = false;
+};
+
+}  // namespace gpux::detail

@@ -1,0 +1,71 @@
+// Checks a copy or a fill, and gives it to a stream.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include <gpux/core/commands.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
+#include <gpux/runtime/extent.hpp>
+#include <gpux/runtime/stream_state.hpp>
+
+namespace gpux::detail {
+
+/// One side of a copy: memory that a device can reach, or ordinary memory.
+class Endpoint {
+ public:
+  explicit Endpoint(ExtentUse use) : use_(std::move(use)) {}
+  explicit Endpoint(std::span<const std::byte> ordinary) : ordinary_(ordinary) {}
+
+  [[nodiscard]] Status check(const void* device) const { return use_ ? use_.check(device) : Status(); }
+  [[nodiscard]] MemoryKind kind() const { return use_ ? use_.origin().kind : MemoryKind::ordinary; }
+  [[nodiscard]] std::size_t bytes() const { return use_ ? use_.extent().bytes : ordinary_.size(); }
+
+  /// The public templates have seen to it that a target is not const.
+  [[nodiscard]] std::byte* address() const {
+    return use_ ? use_.extent().address + use_.origin().copy_offset : const_cast<std::byte*>(ordinary_.data());
+  }
+
+ private:
+  ExtentUse use_;
+  std::span<const std::byte> ordinary_;
+};
+
+inline bool overlaps(const command::Copy& copy) {
+  const auto from = reinterpret_cast<std::uintptr_t>(copy.from);
+  const auto to = reinterpret_cast<std::uintptr_t>(copy.to);
+  return from - to < copy.bytes || to - from < copy.bytes;
+}
+
+template <class B>
+Status enqueue_copy(StreamState<B>& stream, const Endpoint& from, const Endpoint& to, std::size_t element_size) {
+  if (const Status usable = from.check(stream.device.get()); !usable)
+    return in_context(usable.error(), "copy: the source");
+  if (const Status usable = to.check(stream.device.get()); !usable)
+    return in_context(usable.error(), "copy: the target");
+  if (from.bytes() != to.bytes()) {
+    return failure(Errc::size_mismatch, "copy: the source has ", counted(from.bytes() / element_size, "element"),
+                   " and the target ", to.bytes() / element_size, "; slice the longer one");
+  }
+  const command::Copy copy{from.address(), to.address(), from.bytes(), from.kind(), to.kind()};
+  if (copy.bytes == 0) return {};
+  if (copy.from != copy.to) {
+    if (overlaps(copy)) {
+      return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another buffer");
+    }
+    GPUX_TRY(stream.submit("copy", copy));
+  }
+  return copy.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
+}
+
+template <class B>
+Status enqueue_fill(StreamState<B>& stream, const ExtentUse& to, std::span<const std::byte> pattern) {
+  if (const Status usable = to.check(stream.device.get()); !usable) return in_context(usable.error(), "fill");
+  if (to.extent().bytes == 0) return {};
+  return stream.submit("fill", command::Fill{to.extent().address, to.extent().bytes, pattern});
+}
+
+}  // namespace gpux::detail
