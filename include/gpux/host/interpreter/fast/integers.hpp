@@ -1,0 +1,188 @@
+// Fast paths for integer arithmetic, logic, shifts and conversions.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include <gpux/host/interpreter/fast/affine_rules.hpp>
+#include <gpux/host/interpreter/fast/elementwise.hpp>
+#include <gpux/host/interpreter/fast/match.hpp>
+#include <gpux/host/ops/bitwise.hpp>
+#include <gpux/host/ops/integer.hpp>
+
+namespace gpux::detail::host::interpreter::fast::integers {
+
+// clang-format off
+template <class V> GPUX_DETAIL_VECTOR_INLINE V add(V a, V b) { return a + b; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V subtract(V a, V b) { return a - b; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V negate(V a) { return -a; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V multiply(V a, V b) { return a * b; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V multiply_add(V a, V b, V c) { return a * b + c; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V both(V a, V b) { return a & b; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V either(V a, V b) { return a | b; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V differ(V a, V b) { return a ^ b; }
+template <class V> GPUX_DETAIL_VECTOR_INLINE V complement(V a) { return ~a; }
+// clang-format on
+
+template <class T, class V = VectorFor<T>>
+GPUX_DETAIL_VECTOR_INLINE V equal(V a, V b) {
+  return reinterpret_cast<V>(extend_lanes<std::make_unsigned_t<T>>(a ^ b) == 0);
+}
+
+template <class T, class V = VectorFor<T>>
+GPUX_DETAIL_VECTOR_INLINE V less(V a, V b) {
+  if constexpr (std::is_signed_v<T>) {
+    return reinterpret_cast<V>(as_signed(extend_lanes<T>(a)) < as_signed(extend_lanes<T>(b)));
+  } else {
+    return reinterpret_cast<V>(extend_lanes<T>(a) < extend_lanes<T>(b));
+  }
+}
+
+template <class T, bool larger>
+GPUX_DETAIL_VECTOR_INLINE Narrow extreme(Narrow a, Narrow b) {
+  return larger ? choose(less<T>(a, b), b, a) : choose(less<T>(a, b), a, b);
+}
+
+/// A shift's amount has 32 bits, whatever it shifts.
+template <class V>
+using Amounts = Vector<std::uint32_t, lanes_in<V>>;
+
+template <class V>
+GPUX_DETAIL_VECTOR_INLINE V shift_left(V a, Amounts<V> amounts) {
+  const V by = __builtin_convertvector(amounts, V);
+  return (a << (by & (lane_bits<V> - 1))) & reinterpret_cast<V>(by < lane_bits<V>);
+}
+
+template <class T, class V = VectorFor<T>>
+GPUX_DETAIL_VECTOR_INLINE V shift_right(V a, Amounts<V> amounts) {
+  const V by = __builtin_convertvector(amounts, V);
+  const V value = extend_lanes<T>(a);
+  const V fill = std::is_signed_v<T> ? spread_sign(value) : V{};
+  return (((value ^ fill) >> (by & (lane_bits<V> - 1))) & reinterpret_cast<V>(by < lane_bits<V>)) ^ fill;
+}
+
+/// `shf` with `.wrap`, as rotations use it.
+template <bool left>
+GPUX_DETAIL_VECTOR_INLINE Narrow funnel_shift(Narrow low, Narrow high, Narrow amounts) {
+  const Narrow by = amounts & 31;
+  return left ? high << by | low >> 1 >> (31 - by) : low >> by | high << 1 << (31 - by);
+}
+
+template <class T>
+GPUX_DETAIL_VECTOR_INLINE Wide widen(HalfNarrow a) {
+  if constexpr (std::is_signed_v<T>) {
+    return __builtin_convertvector(as_signed(extend_lanes<T>(a)), Wide);
+  } else {
+    return __builtin_convertvector(extend_lanes<T>(a), Wide);
+  }
+}
+
+GPUX_DETAIL_VECTOR_INLINE HalfNarrow truncate(Wide a) { return __builtin_convertvector(a, HalfNarrow); }
+
+template <class T>
+GPUX_DETAIL_VECTOR_INLINE Narrow multiply_halves(Narrow a, Narrow b) {
+  return extend_lanes<T>(a) * extend_lanes<T>(b);
+}
+
+template <class T>
+GPUX_DETAIL_VECTOR_INLINE Wide multiply_wide(HalfNarrow a, HalfNarrow b) {
+  return widen<T>(a) * widen<T>(b);
+}
+
+template <class T>
+GPUX_DETAIL_VECTOR_INLINE Wide multiply_add_wide(HalfNarrow a, HalfNarrow b, Wide c) {
+  return multiply_wide<T>(a, b) + c;
+}
+
+template <class T>
+GPUX_DETAIL_VECTOR_INLINE HalfNarrow multiply_high(HalfNarrow a, HalfNarrow b) {
+  return truncate(multiply_wide<T>(a, b) >> 32);
+}
+
+/// For what the CPU has no vector instruction: the definition itself, without the general step's overhead.
+template <class T, auto definition, class V = VectorFor<T>>
+[[gnu::noinline]] GPUX_DETAIL_VECTOR V lane_by_lane(V a, V b) {
+  for (unsigned i = 0; i < lanes_in<V>; ++i)
+    a[i] = static_cast<LaneOf<V>>(definition(static_cast<T>(a[i]), static_cast<T>(b[i])));
+  return a;
+}
+
+/// Those whose low bits depend on no higher ones, so that signs and widths within a lane do not matter.
+template <class V>
+Handler select_modular(const Step& step) {
+  using Lane = LaneOf<V>;
+  if (!has_only(step, {".lo"_mod})) return nullptr;
+  switch (step.instruction->opcode) {
+    case "add"_op: return elementwise<add<V>, rules::add>;
+    case "sub"_op: return elementwise<subtract<V>, rules::subtract>;
+    case "neg"_op: return elementwise<negate<V>, rules::negate>;
+    case "mul"_op: return elementwise<multiply<V>, rules::multiply>;
+    case "mad"_op: return elementwise<multiply_add<V>, rules::multiply_add>;
+    case "and"_op: return elementwise<both<V>, rules::both<Lane>>;
+    case "or"_op: return elementwise<either<V>, rules::either<Lane>>;
+    case "xor"_op: return elementwise<differ<V>>;
+    case "not"_op: return elementwise<complement<V>, rules::complement>;
+    case "shl"_op: return elementwise<shift_left<V>, rules::shift_left>;
+    default: return nullptr;
+  }
+}
+
+template <class T>
+Handler select_typed(const Step& step) {
+  const ptx::Instruction& instruction = *step.instruction;
+  const ptx::Opcode opcode = instruction.opcode;
+  const bool wide = instruction.has(".wide"_mod);
+  if (opcode == "shr"_op) return elementwise<shift_right<T>>;
+  if constexpr (sizeof(T) == 2) {
+    if (opcode == "mul"_op && wide) return elementwise<multiply_halves<T>, rules::multiply_wide<T>>;
+  } else {
+    if (opcode == "div"_op) return elementwise<lane_by_lane<T, ops::integer::divide<T>>>;
+    if (opcode == "rem"_op) return elementwise<lane_by_lane<T, ops::integer::remainder<T>>>;
+  }
+  if constexpr (sizeof(T) == 4) {
+    if (opcode == "mul"_op && wide) return elementwise<multiply_wide<T>, rules::multiply_wide<T>>;
+    if (opcode == "mad"_op && wide) return elementwise<multiply_add_wide<T>, rules::multiply_add_wide<T>>;
+    if (opcode == "mul"_op && instruction.has(".hi"_mod)) return elementwise<multiply_high<T>>;
+    if (opcode == "min"_op && has_only(step, {})) return elementwise<extreme<T, false>>;
+    if (opcode == "max"_op && has_only(step, {})) return elementwise<extreme<T, true>>;
+    if (opcode == "shf"_op && instruction.has(".wrap"_mod)) {
+      return instruction.has(".l"_mod) ? elementwise<funnel_shift<true>> : elementwise<funnel_shift<false>>;
+    }
+  }
+  return select_modular<VectorFor<T>>(step);
+}
+
+inline Handler select_arithmetic(const Step& step) {
+  if (!is_plain(step, step.in.size())) return nullptr;
+  return by_integer_type(step.instruction->type(), [&]<class T>(T) { return select_typed<T>(step); });
+}
+
+template <class T>
+inline constexpr Handler extend_in_narrow = elementwise<extend_lanes<T, Narrow>, rules::extend_from<T>>;
+
+/// A `cvt` between integers extends from the narrower of its types.
+inline Handler select_conversion(const Step& step) {
+  if (!has_only(step, {}) || step.in[0].offset != 0) return nullptr;
+  const Use& to = step.out[0];
+  const Use& from = step.in[0];
+  const ptx::Type narrower = bits_of(to.type) <= bits_of(from.type) ? to.type : from.type;
+  if (narrower != to.type && bits_of(to.type) != (to.width == Width::wide ? 64 : 32)) return nullptr;
+  if (to.width == Width::narrow && from.width == Width::narrow) {
+    if (narrower == ptx::Type::u8) return extend_in_narrow<std::uint8_t>;
+    if (narrower == ptx::Type::s8) return extend_in_narrow<std::int8_t>;
+  }
+  return by_integer_type(narrower, [&]<class T>(T) -> Handler {
+    if constexpr (sizeof(T) == 4) {
+      if (from.width == Width::wide && to.width == Width::wide)
+        return elementwise<extend_lanes<T, Wide>, rules::extend_from<T>>;
+      if (from.width == Width::wide) return elementwise<truncate, rules::same>;
+    }
+    if constexpr (sizeof(T) < 8) {
+      if (from.width == Width::narrow)
+        return to.width == Width::wide ? elementwise<widen<T>, rules::extend_from<T>> : extend_in_narrow<T>;
+    }
+    return nullptr;
+  });
+}
+
+}  // namespace gpux::detail::host::interpreter::fast::integers

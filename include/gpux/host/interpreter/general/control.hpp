@@ -1,0 +1,76 @@
+// Branches, and the ends of a thread.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <gpux/host/interpreter/block.hpp>
+#include <gpux/host/interpreter/general/barriers.hpp>
+
+namespace gpux::detail::host::interpreter::general {
+
+GPUX_DETAIL_HOT inline const Step* jump(Block& block, const Step& step) { return block.paths.jump(step, step.taken); }
+
+GPUX_DETAIL_HOT inline const Step* branch(Block& block, const Step& step) {
+  const Register& guard = block.registers[step.a];
+  Paths& paths = block.paths;
+  if (guard.form == Form::uniform) return paths.jump(step, guard.affine.base != 0 ? step.taken : step.skipped);
+
+  const ThreadSet& active = paths.active();
+  const std::uint32_t* holds = guard.lanes<std::uint32_t>();
+  std::uint32_t any_taking = 0;
+  std::uint32_t any_skipping = 0;
+  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) {
+    any_taking |= active.mask()[warp] & holds[warp];
+    any_skipping |= active.mask()[warp] & ~holds[warp];
+  }
+  if (any_taking == 0 || any_skipping == 0) return paths.jump(step, any_taking != 0 ? step.taken : step.skipped);
+
+  Mask taking;
+  Mask skipping;
+  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) {
+    taking[warp] = active.mask()[warp] & holds[warp];
+    skipping[warp] = active.mask()[warp] & ~holds[warp];
+  }
+  paths.branch(step, step.taken, taking);
+  paths.branch(step, step.skipped, skipping);
+  return paths.resume();
+}
+
+inline const Step* branch_by_table(Block& block, const Step& step) {
+  const bool done = block.paths.active().all_of([&](unsigned thread) {
+    const Bits index = block.registers.read(step.in[0], thread);
+    if (index >= step.table.size()) {
+      block.fail(FaultKind::illegal_instruction,
+                 "branch to entry " + std::to_string(index) + " of a table of " + counted(step.table.size(), "target"),
+                 step, thread);
+      return false;
+    }
+    Mask one;
+    one[thread / warp_size] = 1U << (thread % warp_size);
+    block.paths.branch(step, step.table[index], one);
+    return true;
+  });
+  return done ? block.paths.resume() : nullptr;
+}
+
+GPUX_DETAIL_HOT inline const Step* exit(Block& block, const Step& /*step*/) {
+  if (block.paths.alone()) return nullptr;
+  block.paths.exit_active();
+  if (block.paths.any_waiting()) settle_after_exit(block);
+  return block.fault ? nullptr : block.paths.resume();
+}
+
+inline const Step* trap(Block& block, const Step& step) {
+  const char* what =
+      step.instruction->opcode == "trap"_op ? "the kernel called trap" : "the kernel reached a breakpoint";
+  return block.fail(FaultKind::trap, what, step, block.paths.active().first());
+}
+
+/// `nanosleep` may sleep for no time at all, but it tells that the thread waits for another.
+inline const Step* sleep(Block& block, const Step& step) {
+  block.paths.note_poll(true);
+  return &step + 1;
+}
+
+}  // namespace gpux::detail::host::interpreter::general

@@ -1,0 +1,176 @@
+// Loads, stores, atomics and fences, a thread at a time.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <mutex>
+
+#include <gpux/host/interpreter/block.hpp>
+#include <gpux/host/ops/atomic.hpp>
+
+namespace gpux::detail::host::interpreter {
+
+/// Whether other threads may be using the same bytes on purpose.
+inline bool is_strong(const ptx::Instruction& instruction) {
+  return instruction.has(".volatile"_mod) || instruction.has(".relaxed"_mod) || instruction.has(".acquire"_mod) ||
+         instruction.has(".release"_mod) || instruction.has(".cv"_mod);
+}
+
+namespace general {
+
+/// Calls `use` with the `size` bytes as an atomic integer.
+template <class Callable>
+auto as_atomic(std::byte* bytes, unsigned size, Callable use) {
+  const auto as = [&]<class T>(T) { return use(std::atomic_ref<T>(*reinterpret_cast<T*>(bytes))); };
+  if (size == 1) return as(std::uint8_t{});
+  if (size == 2) return as(std::uint16_t{});
+  return size == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
+}
+
+inline Bits read_element(std::byte* bytes, unsigned size, bool strong) {
+  return as_atomic(bytes, size,
+                   [&](auto cell) -> Bits { return strong ? cell.load() : cell.load(std::memory_order_relaxed); });
+}
+
+inline void write_element(std::byte* bytes, unsigned size, Bits value, bool strong) {
+  as_atomic(bytes, size, [&]<class T>(std::atomic_ref<T> cell) {
+    cell.store(static_cast<T>(value), strong ? std::memory_order_seq_cst : std::memory_order_relaxed);
+  });
+}
+
+/// Runs `visit(thread, bytes, element_size)` on each active thread's `step.count` elements.
+template <class Visit>
+const Step* for_each_access(Block& block, const Step& step, Intent intent, bool strong, Visit visit) {
+  const unsigned size = bytes_of(step.instruction->type()) * step.instruction->vector;
+  std::unique_lock wide(block.launch.device().wide_atomics, std::defer_lock);
+  if (strong && step.instruction->type() == ptx::Type::b128) wide.lock();
+  const bool done = block.paths.active().all_of([&](unsigned thread) {
+    const Bits address = block.registers.read(step.in[0], thread);
+    std::byte* bytes = block.reach(step, {thread, step.space, address, size, size, intent});
+    if (bytes != nullptr) visit(thread, bytes, size / step.count);
+    return bytes != nullptr;
+  });
+  return done ? &step + 1 : nullptr;
+}
+
+inline bool is_in_shared_memory(const Block& block, const Step& step) {
+  return block.memory.window(step.site).actual == ptx::Space::shared;
+}
+
+inline const Step* load(Block& block, const Step& step) {
+  const bool strong = is_strong(*step.instruction);
+  const Step* next =
+      for_each_access(block, step, Intent::read, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
+        for (const Use& use : step.out) {
+          block.registers.write(use, thread, read_element(bytes, size, strong));
+          bytes += size;
+        }
+      });
+  if (strong) block.paths.note_poll(!is_in_shared_memory(block, step));
+  return next;
+}
+
+inline const Step* store(Block& block, const Step& step) {
+  const bool strong = is_strong(*step.instruction);
+  return for_each_access(block, step, Intent::write, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
+    for (std::size_t i = 0; i < step.count; ++i) {
+      write_element(bytes + i * size, size, block.registers.read(step.in[1 + i], thread),
+                    strong && !is_in_shared_memory(block, step));
+    }
+  });
+}
+
+/// The values of one thread's `atom` or `red`, element by element.
+struct Exchange {
+  std::array<Bits, 8> operand{};
+  std::array<Bits, 8> replacement{};
+  std::array<Bits, 8> old{};
+};
+
+/// Whether that changed memory.
+inline bool update_element(const Step& step, ptx::Space space, std::byte* bytes, unsigned size, Exchange& values,
+                           std::size_t i) {
+  return as_atomic(bytes, size, [&]<class T>(std::atomic_ref<T> cell) {
+    for (T old = cell.load();;) {
+      const auto updated =
+          static_cast<T>(ops::atomic_update(*step.instruction, space, old, values.operand[i], values.replacement[i]));
+      values.old[i] = old;
+      if (updated == old) return false;
+      if (space == ptx::Space::shared)
+        return cell.store(updated, std::memory_order_relaxed), true;  // A block has one worker.
+      if (cell.compare_exchange_weak(old, updated)) return true;
+    }
+  });
+}
+
+/// `.exch` and `.cas` are the only operations on 128 bits.
+inline bool update_wide(const Step& step, std::byte* bytes, Exchange& values) {
+  values.old = {read_element(bytes, 8, true), read_element(bytes + 8, 8, true)};
+  const bool compares = step.instruction->has(".cas"_mod);
+  if (compares && values.old != values.operand) return false;
+  const auto& updated = compares ? values.replacement : values.operand;
+  write_element(bytes, 8, updated[0], true);
+  write_element(bytes + 8, 8, updated[1], true);
+  return updated != values.old;
+}
+
+inline const Step* atomic(Block& block, const Step& step) {
+  const bool compares = step.instruction->has(".cas"_mod);
+  bool changed = false;
+  Exchange values;
+  const Step* next =
+      for_each_access(block, step, Intent::update, true, [&](unsigned thread, std::byte* bytes, unsigned size) {
+        for (std::size_t i = 0; i < step.count; ++i) {
+          values.operand[i] = block.registers.read(step.in[1 + i], thread);
+          if (compares) values.replacement[i] = block.registers.read(step.in[1 + step.count + i], thread);
+        }
+        if (step.instruction->type() == ptx::Type::b128) {
+          changed |= update_wide(step, bytes, values);
+        } else {
+          const ptx::Space space = is_in_shared_memory(block, step) ? ptx::Space::shared : ptx::Space::global;
+          for (std::size_t i = 0; i < step.count; ++i)
+            changed |= update_element(step, space, bytes + i * size, size, values, i);
+        }
+        for (std::size_t i = 0; i < step.out.size(); ++i) block.registers.write(step.out[i], thread, values.old[i]);
+      });
+  if (!changed && !step.out.empty()) block.paths.note_poll(!is_in_shared_memory(block, step));
+  return next;
+}
+
+/// A read-modify-write orders as a full fence does, and unlike one is understood by ThreadSanitizer.
+inline const Step* fence(Block& block, const Step& step) {
+  block.launch.device().fences.fetch_add(1);
+  return &step + 1;
+}
+
+/// How `ops/` sees the memory of one warp.
+class WarpMemory final : public ops::Memory {
+ public:
+  WarpMemory(Block& block, const Step& step, unsigned warp) : block_(block), step_(step), warp_(warp) {}
+
+  void read(const Place& from, std::span<std::byte> to) override {
+    const std::byte* bytes = reach(from, to.size(), Intent::read);
+    bytes != nullptr ? std::memcpy(to.data(), bytes, to.size()) : std::memset(to.data(), 0, to.size());
+  }
+
+  void write(std::span<const std::byte> from, const Place& to) override {
+    if (std::byte* bytes = reach(to, from.size(), Intent::write)) std::memcpy(bytes, from.data(), from.size());
+  }
+
+ private:
+  std::byte* reach(const Place& place, std::size_t size, Intent intent) {
+    const Bits address = ops::has_short_addresses(place.space) ? extend<std::uint32_t>(place.address) : place.address;
+    const unsigned thread = std::min(warp_ * warp_size + place.lane, block_.shape.threads - 1);
+    return block_.reach(step_, {thread, place.space, address, size, place.alignment, intent});
+  }
+
+  Block& block_;
+  const Step& step_;
+  unsigned warp_;
+};
+
+}  // namespace general
+}  // namespace gpux::detail::host::interpreter

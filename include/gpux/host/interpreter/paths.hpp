@@ -1,0 +1,179 @@
+// Which of a block's threads run next. Threads at the same step run together, and the earliest step goes first.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <gpux/host/interpreter/attributes.hpp>
+#include <gpux/host/interpreter/code.hpp>
+#include <gpux/host/interpreter/thread_set.hpp>
+
+namespace gpux::detail::host::interpreter {
+
+/// A thread is active, ready (left behind at a step), waiting (for other threads), resting (after too long in a loop,
+/// until all that are ready have had their turn), or it has exited.
+class Paths {
+ public:
+  Paths(const Shape& shape, const Code& code)
+      : code_(code),
+        warps_(shape.warps),
+        whole_(shape, Mask::whole(shape)),
+        part_(whole_),
+        held_((code.slots.size() + 63) / 64),
+        held_by_waiters_(held_.size()) {}
+  Paths(const Paths&) = delete;
+  Paths& operator=(const Paths&) = delete;
+
+  /// All threads become active.
+  GPUX_DETAIL_HOT void restart() {
+    if (!alone_) {
+      ready_.clear();
+      resting_.clear();
+      waiting_ = 0;
+      note_held();
+    }
+    alive_ = whole_.mask();
+    any_exited_ = false;
+    active_ = &whole_;
+    budget_ = full_budget;
+  }
+
+  [[nodiscard]] GPUX_DETAIL_INLINE const ThreadSet& active() const { return *active_; }
+  [[nodiscard]] const Mask& alive() const { return alive_; }
+  /// Whether the active threads are all that have not exited.
+  [[nodiscard]] GPUX_DETAIL_INLINE bool alone() const { return alone_; }
+  [[nodiscard]] bool any_waiting() const { return waiting_ > 0; }
+  [[nodiscard]] bool any_resting() const { return !resting_.empty(); }
+
+  /// Whether a thread that is not active may still read `slot`. If none can, a write may spoil their lanes.
+  [[nodiscard]] GPUX_DETAIL_INLINE bool is_held(Slot slot) const {
+    return !alone_ && (held_words_[slot / 64] >> (slot % 64) & 1) != 0;
+  }
+
+  /// The active threads move on to `to`. This and the functions below give the step to run next.
+  GPUX_DETAIL_INLINE const Step* go_to(const Step* to) {
+    if (earliest_ready_ == nullptr || to < earliest_ready_) return to;
+    leave_at(to, active_->mask());
+    return resume();
+  }
+
+  /// As `go_to`, but a thread cannot loop for ever while the one that it waits for stands still.
+  GPUX_DETAIL_INLINE const Step* jump(const Step& from, std::int32_t distance) {
+    if (distance > 0 || --budget_ > 0) return go_to(&from + distance);
+    branch(from, distance, active_->mask());
+    return resume();
+  }
+
+  /// Some of the active threads jump. Once all have, call `resume`.
+  GPUX_DETAIL_HOT void branch(const Step& from, std::int32_t distance, const Mask& threads) {
+    if (distance > 0 || --budget_ > 0) return leave_at(&from + distance, threads);
+    resting_.push_back({&from + distance, threads});
+    budget_ = full_budget;
+  }
+
+  /// Makes `threads` ready at `step`.
+  GPUX_DETAIL_HOT void leave_at(const Step* step, const Mask& threads) {
+    Mask& mask = ready_at(step);
+    for (unsigned warp = 0; warp < warps_; ++warp) mask[warp] |= threads[warp];
+  }
+  void leave_at(const Step* step, unsigned warp, std::uint32_t lanes) { ready_at(step)[warp] |= lanes; }
+
+  /// The active threads have looked for a change that another thread must make, which brings their rest nearer.
+  void note_poll(bool of_other_blocks) {
+    budget_ = std::max(budget_ - full_budget / polls_before_rest, 0);
+    polled_other_blocks_ = polled_other_blocks_ || of_other_blocks;
+  }
+  bool take_polled_other_blocks() { return std::exchange(polled_other_blocks_, false); }
+
+  /// Some lanes wait at `step` until `release` sends them to the next one.
+  void wait_at(const Step& step, std::uint32_t lanes) {
+    if (waiting_ == 0) std::ranges::fill(held_by_waiters_, 0);
+    waiting_ += std::popcount(lanes);
+    add_live(held_by_waiters_.data(), step);
+  }
+  void release(const Step& step, unsigned warp, std::uint32_t lanes) {
+    waiting_ -= std::popcount(lanes);
+    leave_at(&step + 1, warp, lanes);
+  }
+
+  GPUX_DETAIL_HOT void exit_active() {
+    for (unsigned warp = 0; warp < warps_; ++warp) alive_[warp] &= ~active_->mask()[warp];
+    any_exited_ = true;
+  }
+
+  void wake_resting() {
+    for (const Path& path : resting_) leave_at(path.step, path.threads);
+    resting_.clear();
+  }
+
+  /// Once the active threads have all been sent elsewhere, activates the earliest that are ready.
+  GPUX_DETAIL_HOT const Step* resume() {
+    const Step* step = earliest_ready_;
+    if (step == nullptr) return nullptr;
+    const bool all = ready_.size() == 1 && resting_.empty() && waiting_ == 0 && !any_exited_;
+    if (!all) part_.assign(ready_.back().threads);
+    active_ = all ? &whole_ : &part_;
+    ready_.pop_back();
+    note_held();
+    return step;
+  }
+
+ private:
+  struct Path {
+    const Step* step;
+    Mask threads;
+  };
+
+  /// Rounds of loops between rests. A rest lets threads that have left a loop go on without those still in it.
+  static constexpr int full_budget = 1 << 16;
+  static constexpr int polls_before_rest = 16;
+
+  GPUX_DETAIL_HOT Mask& ready_at(const Step* step) {
+    auto place = ready_.end();
+    while (place != ready_.begin() && (place - 1)->step <= step) --place;
+    if (place == ready_.end() || place->step != step) place = ready_.insert(place, {step, {}});
+    earliest_ready_ = ready_.back().step;
+    alone_ = false;
+    return place->threads;
+  }
+
+  GPUX_DETAIL_INLINE void add_live(std::uint64_t* words, const Step& step) const {
+    std::uint64_t* word = words;
+    for (const std::uint64_t live : step.live.words) *word++ |= live;
+    if (&step >= &code_.steps[code_.entry]) return;
+    for (const std::uint64_t live : code_.live_across_calls.words) *words++ |= live;
+  }
+
+  GPUX_DETAIL_HOT void note_held() {
+    earliest_ready_ = ready_.empty() ? nullptr : ready_.back().step;
+    alone_ = ready_.empty() && resting_.empty() && waiting_ == 0;
+    if (alone_) return;
+    for (std::size_t i = 0; i < held_.size(); ++i) held_words_[i] = waiting_ > 0 ? held_by_waiters_[i] : 0;
+    for (const Path& path : ready_) add_live(held_words_, *path.step);
+    for (const Path& path : resting_) add_live(held_words_, *path.step);
+  }
+
+  const Code& code_;
+  unsigned warps_;
+  ThreadSet whole_;
+  ThreadSet part_;
+  const ThreadSet* active_ = &whole_;
+  Mask alive_;
+  std::vector<Path> ready_;  // The earliest last.
+  const Step* earliest_ready_ = nullptr;
+  std::vector<Path> resting_;
+  int waiting_ = 0;
+  int budget_ = full_budget;
+  bool alone_ = true;
+  bool any_exited_ = false;
+  bool polled_other_blocks_ = false;
+  std::vector<std::uint64_t> held_;
+  std::uint64_t* held_words_ = held_.data();
+  std::vector<std::uint64_t> held_by_waiters_;
+};
+
+}  // namespace gpux::detail::host::interpreter

@@ -1,0 +1,100 @@
+// Interprets one block after another.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include <gpux/host/interpreter/block.hpp>
+#include <gpux/host/interpreter/deadlock.hpp>
+#include <gpux/host/ops/special_register.hpp>
+
+namespace gpux::detail::host::interpreter {
+
+/// A `BlockRunner`.
+class Runner {
+ public:
+  Runner(Launch& launch, const Code& code) : block_(launch, code) {
+    for (const auto& [preset, slot] : code.launch_presets) set(preset, slot);
+  }
+
+  GPUX_DETAIL_HOT void start(std::uint64_t index) {
+    move_to(index);
+    for (const auto& [preset, slot] : block_.code.block_presets) {
+      block_.registers[slot].set_uniform(ops::special_value(preset.special, preset.value, block_.surroundings, 0));
+    }
+    for (const Slot slot : block_.code.read_before_written) block_.registers[slot].set_uniform(0);
+    block_.registers[block_.code.frame].set_uniform(0);
+    block_.paths.restart();
+    block_.memory.restart();
+    if (!block_.waiters.empty()) block_.barriers = {};
+    for (ThreadState& thread : block_.threads) thread.restart();
+    block_.arrivals.clear();
+    next_ = &block_.code.steps[block_.code.entry];
+  }
+
+  /// Runs until the block ends, or until it may be waiting for another.
+  GPUX_DETAIL_HOT bool resume() {
+    Paths& paths = block_.paths;
+    for (unsigned round = 1;; ++round) {
+      for (const Step* step = next_; step != nullptr;) step = step->run(block_, *step);
+      if (!block_.printed.empty()) block_.launch.print(block_.index, std::exchange(block_.printed, {}));
+      if (block_.fault || !paths.any_resting()) break;
+      paths.wake_resting();
+      next_ = paths.resume();
+      if (paths.take_polled_other_blocks() || round == rounds_in_a_turn) return false;
+    }
+    if (!block_.fault && paths.any_waiting()) block_.fault = deadlock_of(block_);
+    if (block_.fault) block_.launch.fail(block_.index, *block_.fault);
+    return true;
+  }
+
+ private:
+  /// A block can wait for another in ways that do not look like polling.
+  static constexpr unsigned rounds_in_a_turn = 16;
+
+  GPUX_DETAIL_INLINE void move_to(std::uint64_t index) {
+    ops::Surroundings& around = block_.surroundings;
+    if (index == block_.index + 1 && around.block[0] + 1 < around.blocks[0]) {
+      ++around.block[0];
+    } else {
+      around.block = ops::position_in(around.blocks, index);
+    }
+    around.multiprocessor = static_cast<std::uint32_t>(index) % around.multiprocessors;
+    block_.index = index;
+  }
+
+  void set(const Preset& preset, Slot slot) {
+    Register& reg = block_.registers[slot];
+    if (preset.kind == Preset::Kind::constant) return reg.set_uniform(preset.value);
+    if (preset.kind == Preset::Kind::parameter) {
+      Bits bits = 0;
+      std::memcpy(&bits, &block_.launch.parameters()[preset.value], bytes_of(preset.type));
+      return reg.set_uniform(RegisterFile::widen({slot, reg.width, preset.type}, bits));
+    }
+    const auto value = [&](unsigned thread) {
+      return ops::special_value(preset.special, preset.value, block_.surroundings, thread);
+    };
+    if (!block_.code.slots[slot].can_vary) return reg.set_uniform(value(0));
+
+    const Shape& shape = block_.shape;
+    const Affine guess{value(0), shape.width > 1 ? value(1) - value(0) : 0,
+                       shape.rows > 1 ? value(shape.width) - value(0) : 0};
+    if (is_affine(preset.special)) return reg.set_affine(guess);
+    for (unsigned thread = 0; thread < shape.threads; ++thread)
+      reg.lanes<std::uint32_t>()[thread] = static_cast<std::uint32_t>(value(thread));
+    reg.set_varying();
+  }
+
+  /// Rows count `tid.y` and `tid.z` together, so those are affine unless both vary.
+  [[nodiscard]] bool is_affine(ptx::Special special) const {
+    const ops::Triple& extents = block_.surroundings.threads;
+    if (special == "%tid.y"_special || special == "%tid.z"_special) return extents[1] == 1 || extents[2] == 1;
+    return special == "%tid.x"_special;
+  }
+
+  Block block_;
+  const Step* next_ = nullptr;
+};
+
+}  // namespace gpux::detail::host::interpreter

@@ -1,0 +1,28 @@
+// How much of each resource a kernel may use on the host.
+#pragma once
+
+#include <cstdint>
+
+namespace gpux::detail::host {
+
+/// These three are the GPU's own.
+inline constexpr std::uint64_t most_constant_bytes = 64 << 10;
+inline constexpr std::uint64_t most_stack_bytes = 512 << 10;
+inline constexpr std::uint64_t device_heap_bytes = 8 << 20;
+
+/// Above every device's limit, which the launch checks.
+inline constexpr std::uint64_t most_static_shared_bytes = 1 << 20;
+
+inline constexpr std::uint32_t deepest_call = 4096;
+
+/// Values that a thread holds at once, summed over the functions that it can call. The GPU has 255 registers.
+inline constexpr std::uint32_t most_live_values = 1 << 16;
+
+inline constexpr unsigned most_warps = 32;
+inline constexpr unsigned barrier_count = 16;
+
+constexpr std::uint64_t align_up(std::uint64_t value, std::uint64_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
+
+}  // namespace gpux::detail::host
