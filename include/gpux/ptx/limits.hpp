@@ -6,7 +6,7 @@
 
 namespace gpux::detail::ptx::limits {
 
-/// Of a module's text, as UTF-8.
+/// Of a module's text.
 inline constexpr std::size_t text_bytes = std::size_t{1} << 30U;
 
 /// Of braces in a function, of operators and parentheses in a constant, and of an array's dimensions.

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include <gpux/ptx/cursor.hpp>
-#include <gpux/ptx/declaration.hpp>
+#include <gpux/ptx/syntax/cursor.hpp>
+#include <gpux/ptx/syntax/declaration.hpp>
 #include <gpux/ptx/type.hpp>
 
 namespace gpux::detail::ptx {

@@ -64,6 +64,12 @@ constexpr Type type_named(std::string_view word) {
   return Type::none;
 }
 
+/// 2 for ".v2", and so on.
+constexpr std::optional<std::uint8_t> vector_named(std::string_view word) {
+  if (word != ".v2" && word != ".v4" && word != ".v8") return std::nullopt;
+  return static_cast<std::uint8_t>(word.back() - '0');
+}
+
 enum class Space : std::uint8_t { generic, global, shared, local, constant, param };
 
 constexpr std::string_view name_of(Space space) {

@@ -40,7 +40,7 @@ inline constexpr auto modifier_names = std::to_array<const char*>({
     ".range", ".cvt", ".commit_group", ".wait_group", ".wait_all", ".mbarrier", ".noinc", ".init", ".inval",
     ".arrive_drop", ".noComplete", ".test_wait", ".try_wait", ".parity", ".pending_count", ".expect_tx", ".complete_tx",
     ".load", ".store", ".mma", ".mma_async", ".fence", ".a", ".b", ".c", ".d", ".x1", ".x2", ".x4", ".trans", ".sp",
-    ".sp::ordered_metadata", ".wait", ".launch_dependents",
+    ".sp::ordered_metadata", ".wait", ".launch_dependents", ".mask",
 });
 
 /// `%envreg` and `%pm` stand for their numbered families.

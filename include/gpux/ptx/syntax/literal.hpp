@@ -10,7 +10,7 @@
 #include <string_view>
 #include <system_error>
 
-#include <gpux/ptx/cursor.hpp>
+#include <gpux/ptx/syntax/cursor.hpp>
 
 namespace gpux::detail::ptx {
 

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-#include <gpux/ptx/cursor.hpp>
 #include <gpux/ptx/limits.hpp>
-#include <gpux/ptx/literal.hpp>
+#include <gpux/ptx/syntax/cursor.hpp>
+#include <gpux/ptx/syntax/literal.hpp>
 #include <gpux/ptx/type.hpp>
 
 namespace gpux::detail::ptx {
@@ -99,8 +99,8 @@ inline void read_specifier(Cursor& cursor, Specifiers& specifiers) {
     specifiers.is_register = true;
   } else if (word == ".align") {
     specifiers.alignment = std::max(specifiers.alignment, read_alignment(cursor));
-  } else if (word == ".v2" || word == ".v4" || word == ".v8") {
-    specifiers.vector = static_cast<unsigned>(word.back() - '0');
+  } else if (const auto width = vector_named(word)) {
+    specifiers.vector = *width;
   } else if ((word == ".texref" || word == ".samplerref" || word == ".surfref") && lacks_type) {
     specifiers.type = Type::b64;
     specifiers.is_opaque = true;
@@ -127,6 +127,11 @@ inline Specifiers read_specifiers(Cursor& cursor) {
   return specifiers;
 }
 
+inline void fail_too_large(Cursor& cursor, const Token& name) {
+  cursor.fail(name, join({quote(name.text), " is larger than the limit of ", std::to_string(limits::variable_bytes),
+                          " bytes"}));
+}
+
 inline void read_dimensions(Cursor& cursor, Declaration& declaration) {
   std::uint64_t size = declaration.stride;
   while (cursor.accept('[')) {
@@ -138,10 +143,7 @@ inline void read_dimensions(Cursor& cursor, Declaration& declaration) {
       cursor.fail(declaration.name, "an array may have " + std::to_string(limits::nesting) + " dimensions at most");
     }
     if (cursor.failed()) return;
-    if (length > limits::variable_bytes / size) {
-      return cursor.fail(declaration.name, join({quote(declaration.name.text), " is larger than the limit of ",
-                                                 std::to_string(limits::variable_bytes), " bytes"}));
-    }
+    if (length > limits::variable_bytes / size) return fail_too_large(cursor, declaration.name);
     declaration.dimensions.push_back(length);
     size *= std::max<std::uint64_t>(length, 1);
     if (!is_first) declaration.stride *= length;

@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include <gpux/ptx/lexer.hpp>
+#include <gpux/ptx/syntax/lexer.hpp>
 
 namespace gpux::detail::ptx {
 
@@ -22,6 +23,11 @@ inline std::string join(std::initializer_list<std::string_view> parts) {
 inline std::string quote(std::string_view text) {
   constexpr std::size_t longest = 200;
   return join({"'", text.substr(0, longest), text.size() > longest ? "...'" : "'"});
+}
+
+/// "1 byte", "2 bytes".
+inline std::string counted(std::uint64_t count, std::string_view noun) {
+  return join({std::to_string(count), " ", noun, count == 1 ? "" : "s"});
 }
 
 inline std::string describe(const Token& token) {

@@ -1,0 +1,240 @@
+// Checks what is written against what a form asks for, and makes an instruction's operands of it.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gpux/ptx/isa/form.hpp>
+#include <gpux/ptx/parser/arguments.hpp>
+#include <gpux/ptx/parser/computed_operand.hpp>
+#include <gpux/ptx/parser/context.hpp>
+#include <gpux/ptx/syntax/expression.hpp>
+
+namespace gpux::detail::ptx {
+
+/// Untyped bits go with any type, and signed integers with unsigned ones. Within braces only the width counts.
+inline bool register_fits(Type declared, Type wanted, bool may_be_wider, bool is_in_vector) {
+  if (declared == Type::pred || wanted == Type::pred) return declared == wanted;
+  const bool is_wider = bits_of(declared) > bits_of(wanted);
+  if (bits_of(declared) < bits_of(wanted) || (is_wider && !may_be_wider)) return false;
+  const auto is_untyped = [](Type type) { return facts_of(type).type_class == TypeClass::bits; };
+  if (is_untyped(declared) || is_untyped(wanted) || declared == Type::f16x2 || is_in_vector) return true;
+  return is_float(wanted) ? declared == wanted : !is_float(declared);
+}
+
+inline bool selector_fits(const Selector& selector, SelectorKind kind) {
+  const std::span digits = std::span(selector.digits).first(selector.count);
+  const unsigned per_register = 32U / selector.element_bits;
+  const unsigned largest = std::ranges::max(digits);
+  if (kind == SelectorKind::part) return digits.size() == 1 && largest < per_register;
+  if (per_register != (kind == SelectorKind::halves || kind == SelectorKind::half_mask ? 2U : 4U)) return false;
+  if (kind == SelectorKind::halves || kind == SelectorKind::bytes) {
+    return digits.size() == per_register && largest < 2 * per_register;
+  }
+  return largest < per_register && std::ranges::adjacent_find(digits, std::greater_equal{}) == digits.end();
+}
+
+/// Adds operands to one instruction.
+class Binder {
+ public:
+  Binder(Context& context, Instruction& instruction, std::string_view spelling)
+      : context_(context), instruction_(instruction), spelling_(spelling) {}
+
+  void bind(const Pattern& pattern, Argument::Shape shape, std::span<const Term> terms, std::size_t position) {
+    position_ = static_cast<std::uint8_t>(position);
+    const Term& first = terms.front();
+    switch (pattern.kind) {
+      case Pattern::Kind::address:
+        if (terms.size() > 1 || (shape != Shape::address && shape != Shape::element)) {
+          return refuse(first, "must be an address, such as [%rd1+4]");
+        }
+        return bind_address(pattern, first);
+      case Pattern::Kind::label:
+      case Pattern::Kind::labels:
+        if (shape != Shape::scalar || first.token.kind != Token::Kind::name) return refuse(first, "must be a label");
+        if (pattern.kind == Pattern::Kind::labels) return bind_branch_table(first);
+        return add_label(context_.draft.labels.mention(std::string(first.token.text), first.token));
+      default: return bind_values(pattern, shape, terms);
+    }
+  }
+
+ private:
+  using Kind = Operand::Kind;
+  using Role = Operand::Role;
+  using Shape = Argument::Shape;
+
+  void refuse(const Term& term, std::string_view complaint) {
+    if (term.operand.kind == Kind::label && !term.symbol) context_.fail_undeclared(term.token);
+    context_.cursor.fail(term.token,
+                         join({"operand ", std::to_string(position_ + 1), " of ", spelling_, " ", complaint}));
+  }
+
+  void add(Operand operand, Role role, Type type) {
+    operand.role = role;
+    operand.type = type;
+    operand.position = position_;
+    instruction_.operands.push_back(operand);
+  }
+
+  void add_label(std::uint32_t ticket) { add({.kind = Kind::label, .index = ticket}, Role::read, Type::none); }
+
+  void bind_branch_table(const Term& term) {
+    if (!term.symbol || term.symbol->kind != Symbol::Kind::branch_targets) {
+      return refuse(term, "must name an earlier .branchtargets");
+    }
+    const std::vector<std::uint32_t>& tickets = context_.draft.branch_tables[term.operand.index];
+    if (tickets.size() > context_.draft.branch_budget) {
+      return refuse(term, "is used more than the limit of " + std::to_string(limits::branch_table_uses) + " times");
+    }
+    context_.draft.branch_budget -= tickets.size();
+    for (const std::uint32_t ticket : tickets) add_label(ticket);
+  }
+
+  void bind_address(const Pattern& pattern, const Term& term) {
+    if (term.sign != '\0' || term.operand.selector.count != 0) return refuse(term, "must be a plain address");
+    const Space space = pattern.space.value_or(instruction_.space);
+    switch (term.operand.kind) {
+      case Kind::reg:
+        if (!holds_address(term.type)) return refuse(term, join({"cannot be in a ", name_of(term.type), " register"}));
+        if ((space == Space::generic || space == Space::global) && bits_of(term.type) != 64) {
+          return refuse(term, join({"is a ", name_of(space), " address, which needs a 64-bit register"}));
+        }
+        return add(term.operand, Role::address, unsigned_type(bits_of(term.type)));
+      case Kind::local_variable:
+      case Kind::module_variable:
+        check_space(term, space);
+        if (space == Space::generic) instruction_.space = term.symbol->specifiers.space;
+        return add(evaluate(context_, instruction_, term, Type::u64), Role::address, Type::u64);
+      default:
+        if (term.operand.kind != Kind::immediate || !term.constant().is_integer()) {
+          return refuse(term, "must be a register, a variable or an integer");
+        }
+        return add(term.operand, Role::address, Type::u64);
+    }
+  }
+
+  void check_space(const Term& variable, Space space) {
+    const Space actual = variable.symbol->specifiers.space;
+    const bool is_access = instruction_.opcode == "ld"_op || instruction_.opcode == "st"_op;
+    const bool has_generic_address = actual == Space::global || actual == Space::shared ||
+                                     (actual == Space::local && (is_access || instruction_.opcode == "prefetch"_op));
+    if (space == Space::generic ? !has_generic_address : actual != space) {
+      refuse(variable, join({"is in .", name_of(actual), " space, which the instruction does not name"}));
+    }
+    const Function& function = context_.draft.function;
+    if (instruction_.opcode == "st"_op && actual == Space::param && function.is_kernel &&
+        variable.operand.index < function.parameters.size()) {
+      refuse(variable, "is a kernel's parameter, which cannot be written");
+    }
+  }
+
+  void bind_values(const Pattern& pattern, Shape shape, std::span<const Term> terms) {
+    const Term& first = terms.front();
+    if (shape == Shape::address) return refuse(first, "cannot be an address");
+    if (shape == Shape::pair || pattern.second_result == Presence::always) return bind_pair(pattern, shape, terms);
+    const bool is_split = pattern.type == Type::b128;
+    const Type type = is_split ? Type::b64 : pattern.type;
+    if (is_split && terms.size() == 1 && !first.symbol) {
+      bind_scalar(pattern, type, first, false);
+      return bind_scalar(pattern, type,
+                         {.operand = {.kind = first.operand.kind == Kind::sink ? Kind::sink : Kind::immediate}}, false);
+    }
+    if (terms.size() != scalar_count(pattern)) {
+      if (is_split) return refuse(first, "must be a .b128 register");
+      return refuse(first, pattern.count == 1 ? "cannot be a vector"
+                                              : "must be a vector of " + std::to_string(pattern.count) + " elements");
+    }
+    for (const Term& term : terms) bind_scalar(pattern, type, term, shape == Shape::vector);
+  }
+
+  void bind_pair(const Pattern& pattern, Shape shape, std::span<const Term> terms) {
+    if (pattern.second_result == Presence::never) return refuse(terms.back(), "cannot have a second part after '|'");
+    if (shape != Shape::pair || terms.size() != 2) return refuse(terms.front(), "must be two results, as in d|p");
+    bind_scalar(pattern, pattern.type, terms[0], false);
+    bind_scalar(pattern, Type::pred, terms[1], false);
+  }
+
+  void bind_scalar(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
+    check_decorations(pattern, type, term);
+    const Kind kind = term.operand.kind;
+    if (pattern.kind == Pattern::Kind::result) {
+      if (kind != Kind::sink && (kind != Kind::reg || term.operand.value != 0 || term.sign != '\0')) {
+        return refuse(term, "is a result, so it must be a register");
+      }
+      if (kind == Kind::reg) check_register(pattern, type, term, is_in_vector);
+      return add(term.operand, Role::write, type);
+    }
+    if (kind == Kind::immediate) return bind_immediate(pattern, type, term);
+    if (pattern.kind == Pattern::Kind::constant) return refuse(term, "must be a constant");
+    if (kind == Kind::reg) {
+      check_register(pattern, type, term, is_in_vector);
+    } else {
+      check_name(pattern, type, term, is_in_vector);
+    }
+    Operand operand = evaluate(context_, instruction_, term, type);
+    operand.negated = term.sign != '\0';
+    add(operand, Role::read, type);
+  }
+
+  void check_decorations(const Pattern& pattern, Type type, const Term& term) {
+    if ((term.sign == '!' && type != Type::pred) || (term.sign == '-' && !pattern.may_be_negated)) {
+      refuse(term, "cannot be negated");
+    }
+    const Selector& selector = term.operand.selector;
+    if (selector.count == 0) {
+      if (pattern.selector == Presence::always) refuse(term, "needs a selector such as .b0 or .h1");
+    } else if (pattern.selector == Presence::never || !selector_fits(selector, pattern.selector_kind)) {
+      refuse(term, "cannot have this selector");
+    }
+  }
+
+  void check_register(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
+    if (!register_fits(term.type, type, pattern.may_be_wider, is_in_vector)) {
+      refuse(term,
+             join({"has the type ", name_of(type), ", but ", quote(term.token.text), " is ", name_of(term.type)}));
+    }
+    if (term.operand.value != 0 && !holds_address(term.type)) refuse(term, "cannot have an offset");
+  }
+
+  /// A special register, or a name that stands for its address.
+  void check_name(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
+    const Kind kind = term.operand.kind;
+    if (kind == Kind::sink || kind == Kind::label) return refuse(term, "must be a register or a constant");
+    if (!pattern.may_be_name && !is_in_vector) {
+      return refuse(term, "must be a register or a constant; mov " + quote(term.token.text) + " into a register first");
+    }
+    // Old PTX reads special registers through narrower types than they have today.
+    const bool fits = kind == Kind::special ? register_fits(term.type, type, true, is_in_vector) : holds_address(type);
+    if (!fits)
+      refuse(term, join({"has the type ", name_of(type), ", which ", quote(term.token.text), " does not fit"}));
+    if (instruction_.opcode == "cvta"_op && (kind == Kind::local_variable || kind == Kind::module_variable)) {
+      check_space(term, instruction_.space);
+    }
+  }
+
+  void bind_immediate(const Pattern& pattern, Type type, const Term& term) {
+    const auto bits = bits_as(type, term.constant());
+    if (!bits) return refuse(term, "is wrong: " + describe_mismatch(type, term.constant()));
+    const auto is_written = [&](std::int64_t value) { return static_cast<std::uint64_t>(value) == term.operand.value; };
+    if (!pattern.values.empty() && std::ranges::none_of(pattern.values, is_written)) {
+      std::string choices;
+      for (const std::int32_t value : pattern.values)
+        choices += (choices.empty() ? "" : " or ") + std::to_string(value);
+      return refuse(term, "must be " + choices);
+    }
+    add({.kind = Kind::immediate, .value = *bits}, Role::read, type);
+  }
+
+  Context& context_;
+  Instruction& instruction_;
+  std::string_view spelling_;
+  std::uint8_t position_ = 0;
+};
+
+}  // namespace gpux::detail::ptx

@@ -1,0 +1,152 @@
+// Reads what stands outside functions: a module's header, declarations, aliases and debug information.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gpux/ptx/parser/context.hpp>
+#include <gpux/ptx/parser/functions.hpp>
+#include <gpux/ptx/parser/variables.hpp>
+#include <gpux/ptx/syntax/declaration.hpp>
+
+namespace gpux::detail::ptx {
+
+class ModuleReader {
+ public:
+  explicit ModuleReader(Context& context)
+      : context_(context), cursor_(context.cursor), module_(context.module), functions_(context) {}
+
+  void read() {
+    read_version();
+    if (!cursor_.at(".target")) cursor_.fail_expecting(".target");
+    while (!cursor_.at_end()) read_item();
+    if (!cursor_.failed()) resolve_aliases();
+  }
+
+ private:
+  struct Alias {
+    std::uint32_t target;
+    Token where;
+  };
+
+  void read_version() {
+    if (!cursor_.accept(".version")) cursor_.fail_expecting(".version, with which PTX opens");
+    const std::string_view text = cursor_.peek().text;
+    const std::size_t point = std::min(text.find('.'), text.size());
+    const std::uint64_t major = parse_digits(text.substr(0, point)).value_or(0);
+    if (major == 0 || major > 999 || text.size() != point + 2 || !is_digit(text.back())) {
+      return cursor_.fail_expecting("a version such as 8.0");
+    }
+    module_.version = static_cast<unsigned>(major * 10) + static_cast<unsigned>(text.back() - '0');
+    cursor_.take();
+  }
+
+  void read_item() {
+    if (cursor_.accept(".target")) return read_target();
+    if (cursor_.accept(".address_size")) return read_address_size();
+    if (cursor_.accept(".file")) return read_file();
+    if (cursor_.accept(".section")) return skip_section();
+    if (cursor_.accept(".pragma")) return skip_pragma(cursor_);
+    if (cursor_.accept(".alias")) return read_alias();
+    if (cursor_.accept(".loc")) {
+      read_location(cursor_);
+      return;
+    }
+    const Linkage linkage = read_linkage(cursor_);
+    if (cursor_.at(".entry") || cursor_.at(".func")) return functions_.read(linkage);
+    if (at_declaration(cursor_)) return read_variables(context_, linkage);
+    cursor_.fail_expecting("a kernel, a function, a variable or a directive");
+  }
+
+  void read_target() {
+    const Token start = cursor_.peek();
+    do {
+      const Token option = cursor_.expect(Token::Kind::name, "a target such as sm_80");
+      std::string_view name = option.text;
+      if (name.starts_with("sm_") || name.starts_with("compute_")) {
+        if (!is_digit(name.back())) name.remove_suffix(1);
+        module_.target = static_cast<unsigned>(split_number(name).second.value_or(0));
+      } else if (name == "debug") {
+        module_.debug = true;
+      } else if (name != "texmode_unified" && name != "texmode_independent") {
+        cursor_.fail(option, "gpux does not support the target option " + quote(name));
+      }
+    } while (cursor_.accept(','));
+    if (module_.target == 0) cursor_.fail(start, "expected a target such as sm_80");
+  }
+
+  void read_address_size() {
+    const Token size = cursor_.peek();
+    if (read_count(cursor_, "an address size") != 64) {
+      cursor_.fail(size, "addresses must have 64 bits; compile for a 64-bit machine");
+    }
+  }
+
+  /// `.file 1 "name"`, with a directory before the name or a time and a size after it.
+  void read_file() {
+    const auto number = static_cast<std::uint32_t>(read_count(cursor_, "a file's number"));
+    std::string path = read_string(cursor_);
+    if (cursor_.at(Token::Kind::string)) {
+      const std::string name = read_string(cursor_);
+      path = name.starts_with('/') || path.empty() ? name : join({path, "/", name});
+    }
+    while (cursor_.accept(',')) read_number(cursor_);
+    module_.files[number] = path;
+  }
+
+  void skip_section() {
+    if (!cursor_.accept(Token::Kind::word)) cursor_.expect(Token::Kind::name, "a section's name");
+    cursor_.expect('{');
+    while (!cursor_.at('}') && !cursor_.at('{') && !cursor_.at_end() && !cursor_.at(Token::Kind::invalid)) {
+      cursor_.take();
+    }
+    cursor_.expect('}');
+  }
+
+  void read_alias() {
+    const Token where = cursor_.peek();
+    const std::uint32_t alias = read_function_name(context_);
+    cursor_.expect(',');
+    const std::uint32_t target = read_function_name(context_);
+    cursor_.expect(';');
+    if (!cursor_.failed() && !aliases_.emplace(alias, Alias{target, where}).second) {
+      cursor_.fail(where, quote(where.text) + " is already an alias");
+    }
+  }
+
+  void resolve_aliases() {
+    if (aliases_.empty()) return;
+    for (const auto& [index, alias] : aliases_) {
+      if (module_.functions[index].is_defined || !module_.functions[alias.target].is_defined ||
+          context_.prototype_of(index) != context_.prototype_of(alias.target)) {
+        return cursor_.fail(alias.where, "an alias has no body, and names a function with a body and its prototype");
+      }
+    }
+    for (Variable& variable : module_.variables) {
+      for (Relocation& relocation : variable.relocations) resolve_alias(relocation.target);
+    }
+    for (Function& function : module_.functions) {
+      for (Instruction& instruction : function.body) {
+        for (Operand& operand : instruction.operands) resolve_alias(operand);
+      }
+    }
+  }
+
+  void resolve_alias(Operand& operand) const {
+    if (operand.kind != Operand::Kind::function) return;
+    if (const auto alias = aliases_.find(operand.index); alias != aliases_.end()) operand.index = alias->second.target;
+  }
+
+  Context& context_;
+  Cursor& cursor_;
+  Module& module_;
+  FunctionReader functions_;
+  std::map<std::uint32_t, Alias> aliases_;
+};
+
+}  // namespace gpux::detail::ptx
