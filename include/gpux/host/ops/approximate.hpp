@@ -6,6 +6,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 
 namespace gpux::detail::host::ops::approximate {
 
@@ -43,12 +44,12 @@ inline constexpr std::uint32_t fraction_mask = 0x007fffff;
 // Minimax fits for relative error, from the constant term upward.
 
 /// 2^x on [-1/2, 1/2].
-inline constexpr auto exp2_terms = coefficients(1.0F, 0x1.62e430p-1F, 0x1.ebfbdcp-3F, 0x1.c6af7cp-5F, 0x1.3b2de0p-7F,
-                                                0x1.5f082ep-10F, 0x1.416b52p-13F);
+inline constexpr auto exp2_terms = coefficients(1.0F, std::numbers::ln2_v<float>, 0x1.ebfbdcp-3F, 0x1.c6af7cp-5F,
+                                                0x1.3b2de0p-7F, 0x1.5f082ep-10F, 0x1.416b52p-13F);
 /// log2(1 + x) / x on [sqrt(1/2) - 1, sqrt(2) - 1].
 inline constexpr auto log2_terms =
-    coefficients(0x1.715476p+0F, -0x1.715472p-1F, 0x1.ec7366p-2F, -0x1.715b7ep-2F, 0x1.26dd48p-2F, -0x1.e9809ep-3F,
-                 0x1.b94dfap-3F, -0x1.a78034p-3F, 0x1.01ba3cp-3F);
+    coefficients(std::numbers::log2e_v<float>, -0x1.715472p-1F, 0x1.ec7366p-2F, -0x1.715b7ep-2F, 0x1.26dd48p-2F,
+                 -0x1.e9809ep-3F, 0x1.b94dfap-3F, -0x1.a78034p-3F, 0x1.01ba3cp-3F);
 /// sin(2 pi x) / x on [-1/4, 1/4], in x^2.
 inline constexpr auto sine_terms =
     coefficients(0x1.921fb6p+2F, -0x1.4abbf0p+5F, 0x1.466f3ep+6F, -0x1.32e974p+6F, 0x1.4701e0p+5F);

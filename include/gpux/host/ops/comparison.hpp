@@ -86,11 +86,10 @@ inline bool is_of_class(const ptx::Instruction& instruction, Bits a) {
 
 /// Null unless `instruction` is one of these.
 inline LaneFunction function_of(const ptx::Instruction& instruction) {
-  using ptx::Type;
+  using enum ptx::Type;
   switch (instruction.opcode) {
     case "setp"_op:
-      return specialize<set_predicates, FloatForm{Type::f16}, FloatForm{Type::bf16}, FloatForm{Type::f32},
-                        FloatForm{Type::f64}>(instruction);
+      return specialize<set_predicates, FloatForm{f16}, FloatForm{bf16}, FloatForm{f32}, FloatForm{f64}>(instruction);
     case "set"_op: return in_any_form<set_value>;
     case "selp"_op: return lift<select>;
     case "slct"_op: return lift<select_by_sign>;

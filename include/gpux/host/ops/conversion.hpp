@@ -15,8 +15,6 @@
 
 namespace gpux::detail::host::ops::conversion {
 
-using ptx::Type;
-
 inline Bits extend_integer(const ptx::Instruction& instruction, Bits a) {
   return static_cast<Bits>(integer_format_of(instruction.types[1]).extend(a));
 }
@@ -34,9 +32,9 @@ inline void pack_integers(const ptx::Instruction& instruction, const Bits* in, B
 }
 
 /// In `cvt`, `.ftz` concerns only the side that is f32, and the GPU ignores it on the way to f16.
-constexpr FloatMode mode_of_side(const FloatForm& form, Type side) {
+constexpr FloatMode mode_of_side(const FloatForm& form, ptx::Type side) {
   FloatMode mode = form.mode(side);
-  mode.flushes = mode.flushes && side == Type::f32 && form.type != Type::f16;
+  mode.flushes = mode.flushes && side == ptx::Type::f32 && form.type != ptx::Type::f16;
   return mode;
 }
 
@@ -63,7 +61,7 @@ constexpr Bits convert_nan(FloatFormat to, FloatMode from, Bits nan) {
   if (to != f64 && from.format != f64) return to.canonical_nan();
   if (from.flushes) nan = from.format.canonical_nan();
   const Bits payload = nan << (64 - from.format.fraction_bits) >> (64 - to.fraction_bits);
-  return to.zero(from.format.is_negative(nan)) | to.infinity() | to.quiet_bit() | payload;
+  return to.zero(from.format.is_negative(nan)) | to.infinity_bits() | to.quiet_bit() | payload;
 }
 
 constexpr Bits float_to_float(const FloatForm& form, Bits a) {
@@ -117,40 +115,40 @@ void pair(const ptx::Instruction& /*instruction*/, const FloatForm& form, const 
 }
 
 inline LaneFunction between_floats(const ptx::Instruction& instruction) {
-  const Type to = instruction.types[0];
-  const Type from = instruction.types[1];
+  using enum ptx::Type;
+  const FloatForm form = form_of(instruction);
   if (has_any(instruction, ".rni"_mod, ".rzi"_mod, ".rmi"_mod, ".rpi"_mod)) {
-    return specialize<single<float_to_integral>, FloatForm{Type::f32, Type::f32}>(instruction);
+    return specialize<single<float_to_integral>, FloatForm{f32, f32}>(instruction);
   }
-  if (!has_any(instruction, ".ftz"_mod, ".sat"_mod)) {
+  if (!form.flushes && !form.saturates) {
     // These only move bits, and so keep a NaN as it is.
-    if (to == from && ptx::bits_of(to) >= 32) return lift<move_up<0>>;
-    if (to == Type::f32 && from == Type::bf16) return lift<move_up<16>>;
+    if (form.type == form.source && ptx::bits_of(form.type) >= 32) return lift<move_up<0>>;
+    if (form.type == f32 && form.source == bf16) return lift<move_up<16>>;
   }
-  if (to == Type::tf32)
-    return specialize<single<float_to_tf32>, FloatForm{Type::tf32, Type::f32, Rounding::nearest_away}>(instruction);
-  if (to == Type::e4m3x2) return in_any_form<pair<float_to_e4m3>>;
-  if (is_packed(to)) {
-    return specialize<pair<float_to_float>, FloatForm{Type::f16x2, Type::f32}, FloatForm{Type::bf16x2, Type::f32}>(
-        instruction);
+  if (form.type == tf32) {
+    return specialize<single<float_to_tf32>, FloatForm{tf32, f32, Rounding::nearest_away}>(instruction);
   }
-  return specialize<single<float_to_float>, FloatForm{Type::f16, Type::f32}, FloatForm{Type::f32, Type::f16},
-                    FloatForm{Type::bf16, Type::f32}, FloatForm{Type::f32, Type::f64}, FloatForm{Type::f64, Type::f32}>(
-      instruction);
+  if (form.type == e4m3x2) return in_any_form<pair<float_to_e4m3>>;
+  if (is_packed(form.type)) {
+    return specialize<pair<float_to_float>, FloatForm{f16x2, f32}, FloatForm{bf16x2, f32}>(instruction);
+  }
+  return specialize<single<float_to_float>, FloatForm{f16, f32}, FloatForm{f32, f16}, FloatForm{bf16, f32},
+                    FloatForm{f32, f64}, FloatForm{f64, f32}>(instruction);
 }
 
 /// Null unless `instruction` is a `cvt`.
 inline LaneFunction function_of(const ptx::Instruction& instruction) {
+  using enum ptx::Type;
   if (instruction.opcode != "cvt"_op) return nullptr;
   if (instruction.has(".pack"_mod)) return pack_integers;
-  const bool to_float = ptx::is_float(instruction.types[0]);
   const bool from_float = ptx::is_float(instruction.types[1]);
-  if (to_float && from_float) return between_floats(instruction);
-  if (to_float)
-    return specialize<single<integer_to_float>, FloatForm{Type::f32, Type::s32}, FloatForm{Type::f32, Type::u32}>(
-        instruction);
-  if (from_float)
-    return specialize<single<float_to_integer>, FloatForm{Type::s32, Type::f32, Rounding::toward_zero}>(instruction);
+  if (ptx::is_float(instruction.types[0])) {
+    return from_float ? between_floats(instruction)
+                      : specialize<single<integer_to_float>, FloatForm{f32, s32}, FloatForm{f32, u32}>(instruction);
+  }
+  if (from_float) {
+    return specialize<single<float_to_integer>, FloatForm{s32, f32, Rounding::toward_zero}>(instruction);
+  }
   return instruction.has(".sat"_mod) ? lift<saturate_integer> : lift<extend_integer>;
 }
 

@@ -25,20 +25,22 @@ struct FloatFormat {
   [[nodiscard]] constexpr std::uint64_t zero(bool negative) const { return negative ? sign_bit() : 0; }
   [[nodiscard]] constexpr std::uint64_t smallest_normal() const { return std::uint64_t{1} << fraction_bits; }
   [[nodiscard]] constexpr std::uint64_t one() const { return static_cast<std::uint64_t>(bias()) << fraction_bits; }
-  [[nodiscard]] constexpr std::uint64_t largest() const { return infinity() - 1; }
+  [[nodiscard]] constexpr std::uint64_t largest() const { return infinity_bits() - 1; }
   [[nodiscard]] constexpr std::uint64_t quiet_bit() const { return smallest_normal() >> 1; }
   /// The NaN that the GPU makes in every format but f64.
   [[nodiscard]] constexpr std::uint64_t canonical_nan() const { return sign_bit() - 1; }
   /// NaN, if the format has no infinity.
-  [[nodiscard]] constexpr std::uint64_t infinity() const {
+  [[nodiscard]] constexpr std::uint64_t infinity_bits() const {
     return has_infinity ? sign_bit() - smallest_normal() : canonical_nan();
   }
 
   [[nodiscard]] constexpr std::uint64_t magnitude(std::uint64_t x) const { return x & (sign_bit() - 1); }
   [[nodiscard]] constexpr bool is_negative(std::uint64_t x) const { return (x & sign_bit()) != 0; }
   [[nodiscard]] constexpr bool is_zero(std::uint64_t x) const { return magnitude(x) == 0; }
-  [[nodiscard]] constexpr bool is_finite(std::uint64_t x) const { return magnitude(x) < infinity(); }
-  [[nodiscard]] constexpr bool is_infinite(std::uint64_t x) const { return has_infinity && magnitude(x) == infinity(); }
+  [[nodiscard]] constexpr bool is_finite(std::uint64_t x) const { return magnitude(x) < infinity_bits(); }
+  [[nodiscard]] constexpr bool is_infinite(std::uint64_t x) const {
+    return has_infinity && magnitude(x) == infinity_bits();
+  }
   [[nodiscard]] constexpr bool is_nan(std::uint64_t x) const { return !is_finite(x) && !is_infinite(x); }
   [[nodiscard]] constexpr bool is_subnormal(std::uint64_t x) const {
     return !is_zero(x) && magnitude(x) < smallest_normal();
@@ -123,14 +125,14 @@ constexpr std::uint64_t pack(FloatFormat format, Unpacked x, Rounding rounding =
     if (magnitude <= format.largest()) return sign | magnitude;
   }
   const bool inward = rounding == Rounding::toward_zero || rounding == (x.negative ? Rounding::up : Rounding::down);
-  return sign | (inward ? format.largest() : format.infinity());
+  return sign | (inward ? format.largest() : format.infinity_bits());
 }
 
 /// Every NaN becomes the canonical one.
 constexpr std::uint64_t convert(FloatFormat to, FloatFormat from, std::uint64_t x,
                                 Rounding rounding = Rounding::nearest_even) {
   if (from.is_finite(x)) return pack(to, unpack(from, x), rounding);
-  return from.is_nan(x) ? to.canonical_nan() : to.zero(from.is_negative(x)) | to.infinity();
+  return from.is_nan(x) ? to.canonical_nan() : to.zero(from.is_negative(x)) | to.infinity_bits();
 }
 
 }  // namespace gpux::detail::host::ops

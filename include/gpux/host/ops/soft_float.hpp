@@ -38,7 +38,7 @@ struct FloatMode {
 /// The result of an operation that has none. In f64 it is the first NaN of `sources`, made quiet, if there is one.
 constexpr Bits nan_from(FloatFormat format, std::same_as<Bits> auto... sources) {
   if (format != f64) return format.canonical_nan();
-  const Bits invalid = f64.sign_bit() | f64.infinity() | f64.quiet_bit();
+  const Bits invalid = f64.sign_bit() | f64.infinity_bits() | f64.quiet_bit();
   for (const Bits source : {sources..., invalid}) {
     if (f64.is_nan(source)) return source | f64.quiet_bit();
   }
@@ -159,7 +159,7 @@ constexpr Bits subtract(FloatMode mode, Bits a, Bits b) {
 /// The product of two numbers, of which one at least is infinite or NaN.
 constexpr Bits nonfinite_product(FloatFormat format, Bits a, Bits b) {
   if (format.is_nan(a) || format.is_nan(b) || format.is_zero(a) || format.is_zero(b)) return nan_from(format, b, a);
-  return format.zero(format.is_negative(a ^ b)) | format.infinity();
+  return format.zero(format.is_negative(a ^ b)) | format.infinity_bits();
 }
 
 constexpr Bits multiply(FloatMode mode, Bits a, Bits b) {
@@ -195,7 +195,7 @@ constexpr Bits divide(FloatMode mode, Bits a, Bits b) {
   const bool infinite = format.is_infinite(a) || format.is_zero(b);
   const bool zero = format.is_zero(a) || format.is_infinite(b);
   if (format.is_nan(a) || format.is_nan(b) || (infinite && zero)) return nan_from(format, a, b);
-  if (infinite || zero) return format.zero(format.is_negative(a ^ b)) | (infinite ? format.infinity() : 0);
+  if (infinite || zero) return format.zero(format.is_negative(a ^ b)) | (infinite ? format.infinity_bits() : 0);
   return mode.round(exact::with_word_for(
       format, [&]<class Word>(Word) { return exact::quotient<Word>(unpack(format, a), unpack(format, b)); }));
 }
@@ -203,7 +203,7 @@ constexpr Bits divide(FloatMode mode, Bits a, Bits b) {
 constexpr Bits square_root(FloatMode mode, Bits a) {
   const FloatFormat format = mode.format;
   a = mode.read(a);
-  if (format.is_zero(a) || a == format.infinity()) return a;
+  if (format.is_zero(a) || a == format.infinity_bits()) return a;
   if (format.is_nan(a) || format.is_negative(a)) return nan_from(format, a);
   return mode.round(
       exact::with_word_for(format, [&]<class Word>(Word) { return exact::root<Word>(unpack(format, a)); }));

@@ -26,7 +26,7 @@ enum class Kind : std::uint8_t {
   maximum,
   compare,
   shift_left,
-  shift_right
+  shift_right,
 };
 
 constexpr Kind kind_of(ptx::Opcode opcode) {
@@ -85,7 +85,8 @@ constexpr Value part(Bits source, const ptx::Operand& operand, bool is_signed) {
 // The hardware no longer has scalar video instructions, and what the assembler makes of them strays from the manual.
 // The next functions follow the assembler.
 
-/// The manual clamps to the range of the result, or of its selected part.
+/// The manual clamps to the range of the result, or of its selected part. In fact a shift keeps 34 bits and ignores the
+/// part, a negative value overflows a part upward, and an unsigned word has no upper limit.
 constexpr Value saturate(Kind kind, Value value, unsigned part_bits, bool is_signed) {
   const IntegerFormat word{32, is_signed};
   if (is_shift(kind)) {
@@ -99,14 +100,14 @@ constexpr Value saturate(Kind kind, Value value, unsigned part_bits, bool is_sig
   return is_signed ? static_cast<Value>(word.saturate(value)) : std::max<Value>(value, 0);
 }
 
-/// The manual puts the low half of `value` into `.h1`.
+/// `.h1` receives the high half of `value`, where the manual has the low half.
 constexpr Bits merge(Bits value, ptx::Selector selector, Bits into) {
   const unsigned position = selector.element_bits * selector.digits[0];
   const Bits field = selector.element_bits == 16 ? value >> position : value;
   return bitwise::insert_field<std::uint32_t>(field, into, static_cast<std::uint8_t>(position), selector.element_bits);
 }
 
-/// The secondary `.min` and `.max`.
+/// The secondary `.min` and `.max`, before which a sum or a difference wraps to 32 signed bits.
 inline Bits bound(const ptx::Instruction& instruction, Kind kind, Value value, Bits c, bool is_signed) {
   if (kind == Kind::add || kind == Kind::subtract) value = static_cast<std::int32_t>(value);
   const Value limit = IntegerFormat{32, is_signed}.extend(c);

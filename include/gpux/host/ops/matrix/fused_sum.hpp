@@ -164,7 +164,7 @@ class FusedSum {
     const Bits cut = exact & ~Bits{0} << (f64.fraction_bits - kept_bits_);
     const Bits magnitude = f64.magnitude(cut) >> (f64.fraction_bits - f32.fraction_bits);
     if (magnitude < rebias + f32.smallest_normal()) return convert(f32, f64, cut, Rounding::toward_zero);
-    return f32.zero(f64.is_negative(cut)) | std::min(magnitude - rebias, f32.infinity());
+    return f32.zero(f64.is_negative(cut)) | std::min(magnitude - rebias, f32.infinity_bits());
   }
 
   [[nodiscard]] Bits non_finite_sum(std::span<const Term> terms, unsigned column, FloatFormat format, Bits sum) const {
@@ -174,7 +174,7 @@ class FusedSum {
       const Bits b = factors_.b.elements()[term.b + column] >> b_.padding;
       if (a_.format.is_finite(a) && b_.format.is_finite(b)) continue;
 
-      const Bits product = format.zero(a_.format.is_negative(a) != b_.format.is_negative(b)) | format.infinity();
+      const Bits product = format.zero(a_.format.is_negative(a) != b_.format.is_negative(b)) | format.infinity_bits();
       const bool undefined = a_.format.is_nan(a) || b_.format.is_nan(b) || a_.format.is_zero(a) || b_.format.is_zero(b);
       if (undefined || (format.is_infinite(sum) && sum != product)) return format.canonical_nan();
       sum = product;
