@@ -58,6 +58,8 @@ import('pkgconfig').generate(
   libraries: [engine_library, boost_dep, system_deps, backend_deps],
 )
 
+cli11_dep = dependency('CLI11', method: 'pkg-config', include_type: 'system', required: false)
+
 parts = {}
 foreach part : ['tools', 'examples', 'benchmarks', 'tests']
   parts += {part: get_option(part).disable_auto_if(meson.is_subproject())}

@@ -1,5 +1,5 @@
-doctest_dep = dependency('doctest', include_type: 'system', required: parts['tests'])
-if not doctest_dep.found()
+doctest_dep = dependency('doctest', method: 'pkg-config', include_type: 'system', required: false)
+if not cpp.has_header('doctest/doctest.h', dependencies: doctest_dep, required: parts['tests'])
   subdir_done()
 endif
 
@@ -8,6 +8,8 @@ tests = {}
 gpu_tests = {}
 # What a program of either kind needs besides gpux, as `name: dependency`.
 test_deps = {}
+# What it runs, as `name: executable`.
+test_needs = {}
 
 foreach folder : ['core', 'ptx', 'memory', 'cuda', 'host', 'host/ops', 'host/interpreter', 'api', 'conformance', 'tools']
   if import('fs').exists(folder / 'meson.build')
@@ -35,7 +37,7 @@ foreach name, sources : tests
     dependencies: [neutral_dep, test_main_dep, test_deps.get(name, [])],
     override_options: test_options,
   )
-  test(name, program, suite: 'host', timeout: 600)
+  test(name, program, depends: test_needs.get(name, []), suite: 'host', timeout: 600)
 endforeach
 
 foreach name, sources : gpu_tests

@@ -1,0 +1,158 @@
+// The gpux command, run as a user runs it.
+#include <cstdlib>
+#include <regex>
+
+#include <sys/wait.h>
+
+#include "scratch.hpp"
+
+namespace {
+
+struct Command : Scratch {
+  Command() { std::filesystem::copy_file("tests/tools/kernels.ptx", path("k.ptx")); }
+
+  /// Runs a line of shell in the scratch folder, and gives its exit status.
+  int shell(const std::string& line) {
+    const Scratch streams;
+    const std::string script = "cd '" + path("").string() + "' && PATH='" GPUX_COMMAND_FOLDER "':$PATH && { " + line +
+                               "; } >'" + streams.path("out").string() + "' 2>'" + streams.path("err").string() + "'";
+    const int status = std::system(script.c_str());  // NOLINT(concurrency-mt-unsafe): there is one thread
+    out = streams.read("out");
+    err = streams.read("err");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  void succeeds(const std::string& line) {
+    const int status = shell(line);
+    REQUIRE_MESSAGE(status == 0, line, "\n", err);
+  }
+
+  /// A failure prints nothing on standard output, and changes no file.
+  void fails(const std::string& line, int wanted_status, const std::string& mentioning) {
+    const Files before = files();
+    const int status = shell(line);
+    INFO(line, "\n", err);
+    CHECK(status == wanted_status);
+    CHECK(mentions(err, mentioning));
+    CHECK(out.empty());
+    CHECK(files() == before);
+  }
+
+  std::string out;
+  std::string err;
+};
+
+const std::string add = "gpux run k.ptx add --grid 1 --block 2 ";
+const std::string pair = "gpux run k.ptx pair --grid 1 --block 1 ";
+const std::string echo = "gpux run k.ptx echo --grid 1 --block 1 i8:-5 bf16:1 i64:-0x100000000 f32:2.5 f64:1e300 ";
+
+TEST_CASE_FIXTURE(Command, "run reads inputs and writes outputs, which start as zeros") {
+  write("a: b", bytes_of({1, 2}));
+  succeeds(add + "'in:a: b' 'out:c:d:i32:3' i32:10");
+  CHECK(read("c:d") == bytes_of({11, 12, 0}));
+  CHECK(out + err == "");
+  succeeds("cat c:d | " + add + "in:/dev/stdin 'inout:a: b' i32:0 --engine interpreter --threads 1");
+  CHECK(read("a: b") == bytes_of({12, 14}));
+}
+
+TEST_CASE_FIXTURE(Command, "a file named twice gives two buffers") {
+  write("a", bytes_of({1, 2}));
+  succeeds(add + "in:a out:a:i32:2 i32:10");
+  CHECK(read("a") == bytes_of({11, 12}));
+  fails(add + "inout:a inout:./a i32:0", 2, "same file");
+}
+
+TEST_CASE_FIXTURE(Command, "an inout array keeps its shape, order and byte order") {
+  const std::string header = "{'descr': '>i4', 'fortran_order': True, 'shape': (2, 2), }";
+  write("a.NPY", npy(header, bytes_of({1 << 24, 3 << 24, 2 << 24, 4 << 24}), 2));
+  succeeds(add + "in:a.NPY out:b.npy:i32:2 i32:10");
+  CHECK(read("b.npy").substr(128) == bytes_of({11, 12}));
+  succeeds(add + "in:b.npy inout:a.NPY i32:0");
+  CHECK(read("a.NPY") == npy(header, bytes_of({12 << 24, 3 << 24, 14 << 24, 4 << 24}), 2));
+}
+
+TEST_CASE_FIXTURE(Command, "scalars and structs reach the kernel, and standard output is its printf alone") {
+  succeeds(echo + "bytes:0100FEff");
+  CHECK(out == "-5 3f80 -4294967296 2.5 1e+300 1 -2\n");
+}
+
+TEST_CASE_FIXTURE(Command, "the shape and the shared memory are those asked for") {
+  succeeds("gpux run k.ptx info --grid 2,3 --block 4,5,6 --shared 8 out:shape:u32:2");
+  CHECK(read("shape") == bytes_of({231, 456}));
+}
+
+TEST_CASE_FIXTURE(Command, "an empty grid and empty buffers are no error") {
+  write("a", "");
+  succeeds("gpux run k.ptx add --grid 0 --block 1 in:a out:b:f32:0 i32:0");
+  CHECK(files().at("b").empty());
+}
+
+TEST_CASE_FIXTURE(Command, "each repeat starts from the same buffers and module variables") {
+  write("total", bytes_of({10}));
+  succeeds("gpux run --repeat 3 k.ptx count --grid 1 --block 1 inout:total");
+  CHECK(read("total") == bytes_of({11}));
+  CHECK(std::regex_match(err, std::regex(R"(best \d+\.\d{3} ms\n)")));
+}
+
+TEST_CASE_FIXTURE(Command, "a mistake on the command line exits with 2") {
+  fails("gpux", 2, "inspect");
+  fails("gpux launch", 2, "launch");
+  fails("gpux run k.ptx add --block 1", 2, "--grid");
+  fails("gpux run k.ptx add --block 1 --grid 1,1,1,1", 2, "three");
+  fails("gpux run k.ptx add --block 1 --grid 2,", 2, "whole number");
+  fails("gpux run k.ptx add --block 1 --grid 4294967296", 2, "outside");
+  fails(add + "--threads 0", 2, "--threads");
+  fails(add + "--shared -1", 2, "--shared");
+  fails(add + "--backend opencl", 2, "opencl");
+  fails(add + "in:a in:a i32:2147483648", 2, "argument 3");
+}
+
+TEST_CASE_FIXTURE(Command, "an error exits with 1") {
+  write("a", bytes_of({1, 2}));
+  write("a.npy", "1,2\n");
+  write("bad.ptx", ".version 7.0\n.target sm_75\n.address_size 64\n.entry k() {\n  frobnicate;\n}\n");
+  fails("gpux run absent.ptx add --grid 1 --block 1", 1, "absent.ptx");
+  fails("gpux run bad.ptx k --grid 1 --block 1", 1, "frobnicate");
+  fails("gpux inspect bad.ptx", 1, "bad.ptx:5");
+  fails("gpux run k.ptx ad --grid 1 --block 1", 1, "add");
+  fails(add + "in:absent inout:a i32:0", 1, "absent");
+  fails(add + "in:. inout:a i32:0", 1, "directory");
+  fails(add + "in:a.npy inout:a i32:0", 1, "a.npy");
+  fails(add + "in:a inout:a", 1, "add");
+  fails(add + "in:a inout:a f32:1", 1, "argument 3");
+  fails(add + "in:a out:b:f64:0x100000000000 i32:0", 1, "memory");
+  fails(echo + "bytes:01", 1, "argument 6");
+  for (const char* flag : {"--engine jit", "--check", "--backend remote"}) fails(add + flag, 1, flag);
+}
+
+TEST_CASE_FIXTURE(Command, "a fault exits with 3") {
+  write("a", bytes_of({1}));
+  fails(add + "inout:a out:b:i32:2 i32:0", 3, "[out-of-bounds]");
+}
+
+TEST_CASE_FIXTURE(Command, "a failed write leaves every file as it was") {
+  write("a", bytes_of({7}));
+  fails(pair + "inout:a out:absent/b:i32:1", 1, "absent/b");
+  fails("ulimit -f 16; " + pair + "inout:a out:b:i32:100000", 1, "cannot write b");
+  fails(echo + "bytes:00000000 >/dev/full", 1, "standard output");
+}
+
+TEST_CASE_FIXTURE(Command, "inspect lists kernels and variables") {
+  succeeds("gpux inspect k.ptx");
+  CHECK(mentions(out, "add(u64, u64, u32)"));
+  CHECK(mentions(out, "weights: const b8[16], 16 bytes"));
+  CHECK(mentions(out, "host: runs"));
+
+  write("cluster.ptx", ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() .explicitcluster { ret; }\n");
+  succeeds("gpux inspect cluster.ptx");
+  CHECK(mentions(out, "host: cannot run"));
+}
+
+TEST_CASE_FIXTURE(Command, "info describes the host, with or without a GPU") {
+  succeeds("gpux info");
+  CHECK(mentions(out, "compute capability 8.0"));
+  succeeds("gpux info --json | python3 -m json.tool");
+  CHECK(mentions(out, R"("compute_capability": "8.0")"));
+}
+
+}  // namespace

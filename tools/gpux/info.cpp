@@ -1,0 +1,130 @@
+// gpux info: lists the backends, their devices, and the libraries that gpux opens at run time.
+#include <ostream>
+#include <string_view>
+#include <utility>
+
+#include <gpux/core/shared_library.hpp>
+
+#include "backends.hpp"
+#include "commands.hpp"
+#include "json.hpp"
+
+namespace gpux::command {
+namespace {
+
+using std::to_string;
+
+struct DeviceReport {
+  std::string name;
+  Version compute_capability;
+  Version driver_version;
+  Limits limits;
+  MemoryInfo memory;
+};
+
+struct BackendReport {
+  std::string_view name;
+  Expected<std::vector<DeviceReport>> devices;
+};
+
+struct LibraryReport {
+  std::string name;
+  std::optional<std::string> path{};
+};
+
+template <class B>
+Expected<std::vector<DeviceReport>> devices_of(const Platform<B>& platform) {
+  std::vector<DeviceReport> reports;
+  for (int ordinal = 0; ordinal < platform.device_count(); ++ordinal) {
+    GPUX_TRY(const Device<B> device, platform.device(ordinal));
+    GPUX_TRY(const MemoryInfo memory, device.memory());
+    reports.push_back({device.name(), device.compute_capability(), device.driver_version(), device.limits(), memory});
+  }
+  return reports;
+}
+
+LibraryReport find_library(const std::string& name) {
+  const Expected<detail::SharedLibrary> library = detail::SharedLibrary::open(name);
+  return library ? LibraryReport{name, library->path()} : LibraryReport{name};
+}
+
+void print(std::ostream& out, const BackendReport& backend) {
+  if (!backend.devices) {
+    out << backend.name << ": not available: " << backend.devices.error() << '\n';
+    return;
+  }
+  out << backend.name << ":\n";
+  for (int ordinal = 0; const DeviceReport& device : *backend.devices) {
+    const Limits& limits = device.limits;
+    out << "  device " << ordinal++ << ": " << device.name << '\n';
+    out << "    compute capability " << to_string(device.compute_capability);
+    if (device.driver_version != Version{}) out << ", driver for CUDA " << to_string(device.driver_version);
+    out << "\n    " << detail::counted(static_cast<std::size_t>(limits.multiprocessors), "multiprocessor") << "; "
+        << limits.threads_per_block << " threads and " << limits.shared_bytes_per_block << " shared bytes a block\n";
+    out << "    " << (device.memory.free >> 20) << " MiB free of " << (device.memory.total >> 20) << '\n';
+  }
+}
+
+void print(std::ostream& out, const LibraryReport& library) {
+  out << library.name << ": " << library.path.value_or("not found") << '\n';
+}
+
+std::string to_json(const DeviceReport& device);
+std::string to_json(const BackendReport& backend);
+std::string to_json(const LibraryReport& library);
+
+template <class Report>
+std::string to_json(const std::vector<Report>& reports) {
+  std::vector<std::string> items;
+  items.reserve(reports.size());
+  for (const Report& report : reports) items.push_back(to_json(report));
+  return json_array(items);
+}
+
+std::string to_json(const DeviceReport& device) {
+  const bool has_driver = device.driver_version != Version{};
+  return json_object({{"name", json_string(device.name)},
+                      {"compute_capability", json_string(to_string(device.compute_capability))},
+                      {"driver_version", has_driver ? json_string(to_string(device.driver_version)) : "null"},
+                      {"multiprocessors", to_string(device.limits.multiprocessors)},
+                      {"threads_per_block", to_string(device.limits.threads_per_block)},
+                      {"shared_bytes_per_block", to_string(device.limits.shared_bytes_per_block)},
+                      {"free_bytes", to_string(device.memory.free)},
+                      {"total_bytes", to_string(device.memory.total)}});
+}
+
+std::string to_json(const BackendReport& backend) {
+  return json_object({{"name", json_string(backend.name)},
+                      {"available", backend.devices ? "true" : "false"},
+                      {"error", backend.devices ? "null" : json_string(backend.devices.error().message())},
+                      {"devices", backend.devices ? to_json(*backend.devices) : "[]"}});
+}
+
+std::string to_json(const LibraryReport& library) {
+  return json_object(
+      {{"name", json_string(library.name)}, {"path", library.path ? json_string(*library.path) : "null"}});
+}
+
+}  // namespace
+
+Status info(bool as_json, std::ostream& out) {
+  GPUX_TRY(const Platform<Host> host, Platform<Host>::open());
+  const std::vector<BackendReport> backends{
+      {"host", devices_of(host)},
+      {"cuda", with_cuda<std::vector<DeviceReport>>([](const auto& cuda) { return devices_of(cuda); })}};
+  const std::vector libraries{find_library("libcuda.so.1")};
+
+  if (as_json) {
+    out << json_object({{"version", json_string(GPUX_VERSION)},
+                        {"backends", to_json(backends)},
+                        {"libraries", to_json(libraries)}})
+        << '\n';
+    return {};
+  }
+  out << "gpux " GPUX_VERSION "\n";
+  for (const BackendReport& backend : backends) print(out, backend);
+  for (const LibraryReport& library : libraries) print(out, library);
+  return {};
+}
+
+}  // namespace gpux::command

@@ -1,0 +1,143 @@
+// The gpux command: reads the command line, and turns the result into an exit status.
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+#include <limits>
+#include <new>
+#include <string_view>
+
+#include <CLI/CLI.hpp>
+
+#include "commands.hpp"
+#include "number.hpp"
+
+namespace gpux::command {
+namespace {
+
+constexpr int exit_done = 0;
+constexpr int exit_error = 1;
+constexpr int exit_usage = 2;
+constexpr int exit_fault = 3;
+
+constexpr const char* argument_help = R"(An ARG is one of
+  TYPE:NUMBER          a scalar, like i32:-5, u64:0x10 or f32:2.5
+  bytes:HEX            a struct, as it lies in memory
+  in:PATH              a buffer read from a file
+  inout:PATH           a buffer read from a file and written back
+  out:PATH:TYPE:COUNT  a buffer of zeros, written to a file
+TYPE is one of i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64.
+A path that ends in .npy is a NumPy array; any other is raw bytes. A failed run changes no file.
+Exit status: 0 done, 1 error, 2 usage, 3 kernel fault.)";
+
+/// CLI11 would read 010 as eight, and wrap -1 around.
+template <class T>
+T count_of(const std::string& option, std::string_view text, T least) {
+  const Expected<std::uint64_t> count =
+      parse_count(text, static_cast<std::uint64_t>(least), std::numeric_limits<T>::max());
+  if (!count) throw CLI::ValidationError(option, count.error().message());
+  return static_cast<T>(*count);
+}
+
+CLI::Option* add_count(CLI::App& app, const std::string& name, auto& count, auto least, const char* help) {
+  const auto read = [&count, name, least](const std::string& text) { count = count_of(name, text, least); };
+  return app.add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+void add_shape(CLI::App& app, const std::string& name, Dim3& shape, const char* help) {
+  const auto read = [&shape, name](const std::string& text) {
+    std::string_view rest = text;
+    for (std::int64_t* extent : {&shape.x, &shape.y, &shape.z}) {
+      const std::size_t comma = rest.find(',');
+      *extent = count_of(name, rest.substr(0, comma), std::uint32_t{0});
+      if (comma == std::string_view::npos) return;
+      rest.remove_prefix(comma + 1);
+    }
+    throw CLI::ValidationError(name, "'" + text + "' has more than three extents");
+  };
+  app.add_option_function<std::string>(name, read, help)->type_name("X[,Y[,Z]]")->required();
+}
+
+void add_run_options(CLI::App& app, RunRequest& request) {
+  const auto read_arguments = [&request](const std::vector<std::string>& words) {
+    Expected<std::vector<KernelArgument>> arguments = parse_arguments(words);
+    if (!arguments) throw CLI::ValidationError(arguments.error().message());
+    request.arguments = std::move(*arguments);
+  };
+  const auto read_file = [&request](const std::string& path) { request.file = path; };
+  app.add_option_function<std::string>("FILE", read_file, "A PTX module")->required();
+  app.add_option("KERNEL", request.kernel, "The kernel's name in the module")->required();
+  app.add_option_function<std::vector<std::string>>("ARG", read_arguments, "One for each parameter of the kernel");
+
+  add_shape(app, "--grid", request.shape.grid, "Blocks in the grid");
+  add_shape(app, "--block", request.shape.block, "Threads in a block");
+  add_count(app, "--shared", request.shape.shared_bytes, std::uint32_t{0}, "Dynamic shared memory for each block")
+      ->type_name("BYTES");
+  app.add_flag("--cooperative", request.shape.cooperative, "Launch so that the whole grid can synchronise");
+  add_count(app, "--repeat", request.repeat, 1, "After a warm-up, time N launches on the same inputs; print the best");
+
+  app.add_option("--backend", request.backend, "Where to run (default: host)")
+      ->check(CLI::IsMember({"host", "cuda", "remote"}));
+  app.add_option("--engine", request.engine, "How the host runs the kernel (default: auto)")
+      ->check(CLI::IsMember({"auto", "interpreter", "jit"}));
+  add_count(app, "--threads", request.threads, 1, "The host's worker threads (default: GPUX_THREADS, or every core)");
+  app.add_flag("--check", request.check, "Look for races and uninitialised data (not in this version)");
+  app.footer(argument_help);
+}
+
+int finish(Status status) {
+  if (status) status = flush_standard_output();
+  if (status) return exit_done;
+  detail::print_error(status.error());
+  return status.error().code() == Errc::kernel_fault ? exit_fault : exit_error;
+}
+
+int execute(int argc, char** argv) {
+  CLI::App app("Runs PTX kernels on an NVIDIA GPU or on CPU threads.", "gpux");
+  app.set_version_flag("--version", "gpux " GPUX_VERSION);
+  app.require_subcommand(0, 1);
+  app.failure_message([](const CLI::App*, const CLI::Error& error) {
+    return "gpux: " + std::string(error.what()) + "\nAdd --help for the usage.\n";
+  });
+
+  bool as_json = false;
+  CLI::App& info_app = *app.add_subcommand("info", "List the backends and their devices");
+  info_app.add_flag("--json", as_json, "Print JSON");
+
+  std::string file;
+  CLI::App& inspect_app = *app.add_subcommand("inspect", "List a module's kernels and variables");
+  inspect_app.add_option("FILE", file, "A PTX module")->required();
+
+  RunRequest request;
+  CLI::App& run_app = *app.add_subcommand("run", "Launch a kernel on data from files");
+  add_run_options(run_app, request);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_done : exit_usage;
+  }
+  if (info_app.parsed()) return finish(info(as_json, std::cout));
+  if (inspect_app.parsed()) return finish(inspect(file, std::cout));
+  if (run_app.parsed()) return finish(run(request));
+  std::cerr << app.help();
+  return exit_usage;
+}
+
+}  // namespace
+
+Status flush_standard_output() {
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return {};
+  return Error(Errc::io_failed, "cannot write to standard output");
+}
+
+}  // namespace gpux::command
+
+int main(int argc, char** argv) {
+  // A write past the limit on file size is then an error like any other, and is undone.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    return gpux::command::execute(argc, argv);
+  } catch (const std::bad_alloc&) {
+    return gpux::command::finish(gpux::Error(gpux::Errc::out_of_memory, "the host is out of memory"));
+  }
+}

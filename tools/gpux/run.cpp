@@ -1,0 +1,165 @@
+// gpux run: launches a kernel on data from files.
+#include <algorithm>
+#include <chrono>
+#include <iomanip>
+#include <iostream>
+#include <utility>
+
+#include "backends.hpp"
+#include "buffer_file.hpp"
+#include "commands.hpp"
+
+namespace gpux::command {
+namespace {
+
+using Milliseconds = std::chrono::duration<double, std::milli>;
+
+Argument to_argument(const ValueArgument& value) {
+  if (!value.type) return Argument::bytes(value.bytes);
+  return Argument::bytes(value.bytes, is_float(value.type->ptx) ? ValueKind::floating : ValueKind::integer);
+}
+
+/// A kernel with its arguments on the device.
+template <class B>
+class Job {
+ public:
+  static Expected<Job> prepare(const Platform<B>& platform, const RunRequest& request) {
+    Job job;
+    job.shape_ = request.shape;
+    GPUX_TRY(const Device<B> device, platform.device(0));
+    GPUX_TRY(job.stream_, device.create_stream());
+    GPUX_TRY(job.program_, device.load(Source::file(request.file)));
+    GPUX_TRY(job.kernel_, job.program_.kernel(request.kernel));
+    for (const KernelArgument& argument : request.arguments) {
+      GPUX_TRY(std::visit([&](const auto& which) { return job.add(which); }, argument));
+    }
+    return job;
+  }
+
+  Status launch() {
+    GPUX_TRY(reset_buffers());
+    GPUX_TRY(stream_.launch(kernel_, shape_, arguments_));
+    return stream_.sync();
+  }
+
+  /// Launches once to warm up and then `count` times, each from the same state, and gives the best time.
+  Expected<Milliseconds> time_launches(int count) {
+    GPUX_TRY(const std::vector<SavedVariable> variables, save_variables());
+    GPUX_TRY(Event<B> start, stream_.device().create_event());
+    GPUX_TRY(Event<B> stop, stream_.device().create_event());
+    GPUX_TRY(launch());
+
+    auto best = Milliseconds::max();
+    for (int i = 0; i < count; ++i) {
+      for (const SavedVariable& variable : variables) GPUX_TRY(stream_.copy(variable.initial, variable.memory));
+      GPUX_TRY(reset_buffers());
+      GPUX_TRY(stream_.record(start));
+      GPUX_TRY(stream_.launch(kernel_, shape_, arguments_));
+      GPUX_TRY(stream_.record(stop));
+      GPUX_TRY(stream_.sync());
+      GPUX_TRY(const Milliseconds elapsed, stop.elapsed_since(start));
+      best = std::min(best, elapsed);
+    }
+    return best;
+  }
+
+  Expected<std::vector<OutputFile>> outputs() {
+    std::vector<OutputFile> files;
+    for (const auto& [file, memory] : buffers_) {
+      if (!file.argument.is_written()) continue;
+      std::string result(memory.size(), '\0');
+      GPUX_TRY(stream_.copy(memory, result));
+      files.push_back(file.output(std::move(result)));
+    }
+    return files;
+  }
+
+ private:
+  struct FileBuffer {
+    BufferFile file;
+    Buffer<char, B> memory;
+  };
+
+  struct SavedVariable {
+    Span<char, B> memory;
+    Buffer<char, B> initial;
+  };
+
+  Status add(const ValueArgument& value) {
+    arguments_.push_back(to_argument(value));
+    return {};
+  }
+
+  Status add(const BufferArgument& buffer) {
+    GPUX_TRY(BufferFile file, BufferFile::open(buffer));
+    auto memory = allocate<char>(stream_, buffer.is_read() ? file.input.size() : buffer.count * buffer.type.size());
+    if (!memory) return detail::in_context(memory.error(), buffer.path.string());
+    arguments_.emplace_back(*memory);
+    buffers_.push_back({std::move(file), std::move(*memory)});
+    return {};
+  }
+
+  Status reset_buffers() {
+    for (const auto& [file, memory] : buffers_) {
+      GPUX_TRY(file.argument.is_read() ? stream_.copy(file.input, memory) : stream_.fill_bytes(memory, 0));
+    }
+    return {};
+  }
+
+  Expected<std::vector<SavedVariable>> save_variables() {
+    std::vector<SavedVariable> saved;
+    for (const VariableInfo& variable : program_.variables()) {
+      if (variable.is_constant) continue;
+      auto memory = global<char>(program_, variable.name);
+      // The assembler drops a private variable that no kernel uses.
+      if (!memory && memory.error().code() == Errc::not_found) continue;
+      GPUX_TRY(memory);
+      GPUX_TRY(auto initial, stream_.upload(*memory));
+      saved.push_back({*memory, std::move(initial)});
+    }
+    return saved;
+  }
+
+  Launch shape_;
+  Stream<B> stream_;
+  Program<B> program_;
+  Kernel<B> kernel_;
+  std::vector<FileBuffer> buffers_;
+  std::vector<Argument> arguments_;
+};
+
+template <class B>
+Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunRequest& request) {
+  GPUX_TRY(auto job, Job<B>::prepare(platform, request));
+  if (request.repeat == 0) {
+    GPUX_TRY(job.launch());
+  } else {
+    GPUX_TRY(const Milliseconds best, job.time_launches(request.repeat));
+    std::cerr << "best " << std::fixed << std::setprecision(3) << best.count() << " ms\n";
+  }
+  return job.outputs();
+}
+
+Expected<std::vector<OutputFile>> run_kernel(const RunRequest& request) {
+  const auto absent = [](const char* flag, const char* advice) {
+    return detail::failure(Errc::unsupported, flag, " is not in this version of gpux; ", advice);
+  };
+  if (request.backend == "remote") return absent("--backend remote", "use host or cuda");
+  if (request.engine == "jit") return absent("--engine jit", "use auto or interpreter");
+  if (request.check) return absent("--check", "the host checks bounds and alignment without it");
+
+  const auto on = [&](const auto& platform) { return run_on(platform, request); };
+  if (request.backend == "cuda") return with_cuda<std::vector<OutputFile>>(on);
+  GPUX_TRY(const Platform<Host> host, Platform<Host>::open({.threads = request.threads}));
+  return on(host);
+}
+
+}  // namespace
+
+Status run(const RunRequest& request) {
+  GPUX_TRY(const std::vector<OutputFile> outputs, run_kernel(request));
+  GPUX_TRY(flush_standard_output());
+  return write_all(outputs);
+}
+
+}  // namespace gpux::command
