@@ -1,0 +1,22 @@
+# Each runs in the source root. Those whose libraries are missing are left out, unless benchmarks are enabled.
+opencl_dep = dependency('OpenCL', method: 'pkg-config', include_type: 'system', required: parts['benchmarks'])
+if (opencl_dep.found() and cpp.has_header('CL/opencl.hpp', dependencies: opencl_dep, required: parts['benchmarks'])
+    and cpp.has_header('CLI/CLI.hpp', dependencies: cli11_dep, required: parts['benchmarks']))
+  executable(
+    'bench-compare',
+    ['compare/data.cpp', 'compare/gpux_engines.cpp', 'compare/main.cpp', 'compare/opencl_runtimes.cpp', 'compare/suite.cpp'],
+    dependencies: [neutral_dep, opencl_dep, cli11_dep],
+    build_by_default: parts['benchmarks'].enabled(),
+  )
+endif
+
+benchmark_dep = dependency('benchmark', method: 'pkg-config', include_type: 'system', required: parts['benchmarks'])
+foreach name : benchmark_dep.found() ? ['launch', 'parse'] : []
+  if import('fs').exists(name + '.cpp')
+  executable(
+    'bench-' + name, name + '.cpp',
+    dependencies: [every_backend_dep, benchmark_dep],
+    build_by_default: parts['benchmarks'].enabled(),
+  )
+  endif
+endforeach
