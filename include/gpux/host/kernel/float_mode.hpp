@@ -30,19 +30,4 @@ struct FloatMode {
 #endif
 }
 
-/// IEEE 754's default mode for as long as it lives, whatever the thread inherited or `-ffast-math` set.
-class DefaultFloatMode {
- public:
-  DefaultFloatMode() {
-    std::fegetenv(&before_);
-    set_float_mode({});
-  }
-  DefaultFloatMode(const DefaultFloatMode&) = delete;
-  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
-  ~DefaultFloatMode() { std::fesetenv(&before_); }
-
- private:
-  std::fenv_t before_{};
-};
-
 }  // namespace gpux::detail::host

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include <gpux/host/kernel/float_mode.hpp>
+#include <gpux/core/default_float_mode.hpp>
 #include <gpux/host/kernel/launch.hpp>
 
 namespace gpux::detail::host {

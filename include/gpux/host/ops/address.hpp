@@ -48,11 +48,10 @@ constexpr ptx::Space space_of(std::uint64_t generic, const ConstantBank& bank) {
   return generic - bank.begin < bank.size ? ptx::Space::constant : ptx::Space::global;
 }
 
-/// The windows of constants and kernel parameters lie within the global one.
+/// The window of kernel parameters lies within the global one.
 constexpr bool is_in_space(std::uint64_t generic, ptx::Space space, const ConstantBank& bank) {
   const ptx::Space actual = space_of(generic, bank);
-  if (space == ptx::Space::global) return actual != ptx::Space::shared && actual != ptx::Space::local;
-  return actual == space;
+  return actual == space || (space == ptx::Space::global && actual == ptx::Space::param);
 }
 
 inline constexpr std::uint64_t function_spacing = 16;
