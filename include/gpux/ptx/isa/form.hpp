@@ -5,22 +5,23 @@
 //   .rnd = .rn .rz;     a set of words, for the rest of its table
 //   ab = a, b;          a list of operands, likewise
 //   .ftz  .rnd          a word, or one of a set
+//   .m64nNk16           N is any multiple of 8 up to 256
 //   (.a|.b)  {.a|.b}    one of these; at most one of these
 //   unknown max...      a form that gpux lacks, and that only its operands tell from one that it has
 //
-//   d  p  q             written; p and q are predicates. An operand of any other name is read
+//   d  p                written, and p is a predicate. An operand of any other name is read
 //   a:2  a:.u32         of the instruction's second type; of that type. Otherwise of its first, or .u32 if it has none
 //   d:wide              of twice the first type's width
 //   a:label  a:labels   a label; the name of a .branchtargets
 //   a[4]  a[v]          a vector of four; of the instruction's vector width
 //   a[mk/32]            an m by k matrix that 32 threads share, packed into registers
 //   a+                  its register may be wider than its type
-//   &a                  may be a special register, or a name that stands for its address
+//   &a                  may be a special register, or a variable that stands for its address
 //   #n  #4|8            a constant; one of these
 //   [a]  [a]:.global    an address in the instruction's state space; in that one
 //   d|p  d{|p}          with a second result, which is a predicate
 //   {-}a                may be negated
-//   a{.part} a(.part)   may, or must, have a video selector of that kind
+//   a{.part}            may have a video selector of that kind
 //   a{, b}              b may be left out
 //   c if .bool          there exactly if the instruction has such a word
 #pragma once
@@ -64,8 +65,7 @@ struct Pattern {
   bool may_be_name = false;
   bool may_be_negated = false;
   Presence second_result = Presence::never;
-  Presence selector = Presence::never;
-  SelectorKind selector_kind = SelectorKind::part;
+  std::optional<SelectorKind> selector{};
   std::optional<Space> space{};
   std::vector<std::int32_t> values{};  ///< That a constant may have; any if empty.
 };

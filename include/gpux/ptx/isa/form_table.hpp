@@ -181,11 +181,9 @@ class FormReader {
   }
 
   void read_selector(Pattern& pattern) {
-    if (!cursor_.at('{') && !cursor_.at('(')) return;
-    const auto kind = find_word<SelectorKind>(selector_kinds, cursor_.peek_second().text);
-    if (!kind) return;
-    pattern.selector = read_slot().is_optional ? Presence::optional : Presence::always;
-    pattern.selector_kind = *kind;
+    if (!cursor_.at('{')) return;
+    pattern.selector = find_word<SelectorKind>(selector_kinds, cursor_.peek_second().text);
+    if (pattern.selector) read_slot();
   }
 
   unsigned read_small_number() { return static_cast<unsigned>(read_count(cursor_, "a number")); }

@@ -15,36 +15,36 @@ inline constexpr std::string_view wmma = R"(
 .int4   = .s4 .u4;
 .rnd    = .rn .rz .rm .rp;
 
-wmma.load(.a|.b).sync{.aligned}.layout.k16{.space}.f16            d:.b32[8], [a]{, stride:.u32};
-wmma.load.a.sync{.aligned}.layout.k16{.space}(.int8|.bf16)        d[mk/32], [a]{, stride:.u32};
-wmma.load.b.sync{.aligned}.layout.k16{.space}(.int8|.bf16)        d[kn/32], [a]{, stride:.u32};
-wmma.load(.a|.b).sync{.aligned}.layout.m16n16k8{.space}.tf32      d[mk/32], [a]{, stride:.u32};
-wmma.load(.a|.b).sync{.aligned}.layout.m8n8k4{.space}.f64         d[mk/32], [a]{, stride:.u32};
-wmma.load.a.sync{.aligned}.row.m8n8k32{.space}.int4               d[mk/32], [a]{, stride:.u32};
-wmma.load.b.sync{.aligned}.col.m8n8k32{.space}.int4               d[kn/32], [a]{, stride:.u32};
-wmma.load.a.sync{.aligned}.row.m8n8k128{.space}.b1                d[mk/32], [a]{, stride:.u32};
-wmma.load.b.sync{.aligned}.col.m8n8k128{.space}.b1                d[kn/32], [a]{, stride:.u32};
-wmma.load.c.sync{.aligned}.layout.k16{.space}(.acc|.s32)          d[mn/32], [a]{, stride:.u32};
-wmma.load.c.sync{.aligned}.layout.m16n16k8{.space}.f32            d[mn/32], [a]{, stride:.u32};
-wmma.load.c.sync{.aligned}.layout.m8n8k4{.space}.f64              d[mn/32], [a]{, stride:.u32};
-wmma.load.c.sync{.aligned}.layout(.m8n8k32|.m8n8k128){.space}.s32  d[mn/32], [a]{, stride:.u32};
+wmma.load(.a|.b).sync{.aligned}.layout.k16{.space}.f16              d:.b32[8], [a]{, stride:.u32};
+wmma.load.a.sync{.aligned}.layout.k16{.space}(.int8|.bf16)          d[mk/32], [a]{, stride:.u32};
+wmma.load.b.sync{.aligned}.layout.k16{.space}(.int8|.bf16)          d[kn/32], [a]{, stride:.u32};
+wmma.load(.a|.b).sync{.aligned}.layout.m16n16k8{.space}.tf32        d[mk/32], [a]{, stride:.u32};
+wmma.load(.a|.b).sync{.aligned}.layout.m8n8k4{.space}.f64           d[mk/32], [a]{, stride:.u32};
+wmma.load.a.sync{.aligned}.row.m8n8k32{.space}.int4                 d[mk/32], [a]{, stride:.u32};
+wmma.load.b.sync{.aligned}.col.m8n8k32{.space}.int4                 d[kn/32], [a]{, stride:.u32};
+wmma.load.a.sync{.aligned}.row.m8n8k128{.space}.b1                  d[mk/32], [a]{, stride:.u32};
+wmma.load.b.sync{.aligned}.col.m8n8k128{.space}.b1                  d[kn/32], [a]{, stride:.u32};
+wmma.load.c.sync{.aligned}.layout.k16{.space}(.acc|.s32)            d[mn/32], [a]{, stride:.u32};
+wmma.load.c.sync{.aligned}.layout.m16n16k8{.space}.f32              d[mn/32], [a]{, stride:.u32};
+wmma.load.c.sync{.aligned}.layout.m8n8k4{.space}.f64                d[mn/32], [a]{, stride:.u32};
+wmma.load.c.sync{.aligned}.layout(.m8n8k32|.m8n8k128){.space}.s32   d[mn/32], [a]{, stride:.u32};
 
-wmma.store.d.sync{.aligned}.layout.k16{.space}(.acc|.s32)         [a], r[mn/32]{, stride:.u32};
-wmma.store.d.sync{.aligned}.layout.m16n16k8{.space}.f32           [a], r[mn/32]{, stride:.u32};
-wmma.store.d.sync{.aligned}.layout.m8n8k4{.space}.f64             [a], r[mn/32]{, stride:.u32};
-wmma.store.d.sync{.aligned}.layout(.m8n8k32|.m8n8k128){.space}.s32  [a], r[mn/32]{, stride:.u32};
+wmma.store.d.sync{.aligned}.layout.k16{.space}(.acc|.s32)            [a], r[mn/32]{, stride:.u32};
+wmma.store.d.sync{.aligned}.layout.m16n16k8{.space}.f32              [a], r[mn/32]{, stride:.u32};
+wmma.store.d.sync{.aligned}.layout.m8n8k4{.space}.f64                [a], r[mn/32]{, stride:.u32};
+wmma.store.d.sync{.aligned}.layout(.m8n8k32|.m8n8k128){.space}.s32   [a], r[mn/32]{, stride:.u32};
 
-wmma.mma.sync{.aligned}.layout.layout.k16.acc.acc                 d[mn/32], a:.b32[8], b:.b32[8], c:2[mn/32];
+wmma.mma.sync{.aligned}.layout.layout.k16.acc.acc   d[mn/32], a:.b32[8], b:.b32[8], c:2[mn/32];
 
 operands = d[mn/32], a:2[mk/32], b:3[kn/32], c:4[mn/32];
-wmma.mma.sync{.aligned}.layout.layout.k16.s32.s8.s8.s32{.satfinite}         operands;
-wmma.mma.sync{.aligned}.layout.layout.k16.s32.u8.u8.s32{.satfinite}         operands;
-wmma.mma.sync{.aligned}.layout.layout.k16.f32.bf16.bf16.f32                 operands;
-wmma.mma.sync{.aligned}.layout.layout.m16n16k8.f32.tf32.tf32.f32            operands;
-wmma.mma.sync{.aligned}.layout.layout.m8n8k4{.rnd}.f64.f64.f64.f64          operands;
-wmma.mma.sync{.aligned}.row.col.m8n8k32.s32.s4.s4.s32{.satfinite}           operands;
-wmma.mma.sync{.aligned}.row.col.m8n8k32.s32.u4.u4.s32{.satfinite}           operands;
-wmma.mma(.xor|.and).popc.sync{.aligned}.row.col.m8n8k128.s32.b1.b1.s32      operands;
+wmma.mma.sync{.aligned}.layout.layout.k16.s32.s8.s8.s32{.satfinite}      operands;
+wmma.mma.sync{.aligned}.layout.layout.k16.s32.u8.u8.s32{.satfinite}      operands;
+wmma.mma.sync{.aligned}.layout.layout.k16.f32.bf16.bf16.f32              operands;
+wmma.mma.sync{.aligned}.layout.layout.m16n16k8.f32.tf32.tf32.f32         operands;
+wmma.mma.sync{.aligned}.layout.layout.m8n8k4{.rnd}.f64.f64.f64.f64       operands;
+wmma.mma.sync{.aligned}.row.col.m8n8k32.s32.s4.s4.s32{.satfinite}        operands;
+wmma.mma.sync{.aligned}.row.col.m8n8k32.s32.u4.u4.s32{.satfinite}        operands;
+wmma.mma(.xor|.and).popc.sync{.aligned}.row.col.m8n8k128.s32.b1.b1.s32   operands;
 )";
 
 inline constexpr std::string_view mma = R"(
@@ -58,14 +58,16 @@ inline constexpr std::string_view mma = R"(
 
 // Each eight lanes compute a product of their own.
 operands = d[mn/8], a:2[mk/8], b:3[kn/8], c:4[mn/8];
-mma.sync.aligned.m8n8k4.layout.layout.acc.f16.f16.f16                                     operands;
-mma.sync.aligned.m8n8k4.layout.layout.f32.f16.f16.f32                                     operands;
+mma.sync.aligned.m8n8k4.layout.layout.acc.f16.f16.f16   operands;
+mma.sync.aligned.m8n8k4.layout.layout.f32.f16.f16.f32   operands;
 
 operands = d[mn/32], a:2[mk/32], b:3[kn/32], c:4[mn/32];
-mma.sync.aligned(.m16n8k8|.m16n8k16).row.col.acc.f16.f16.acc                              operands;
+mma.sync.aligned(.m16n8k8|.m16n8k16).row.col.f16.f16.f16.f16                              operands;
+mma.sync.aligned(.m16n8k8|.m16n8k16).row.col.f32.f16.f16.f32                              operands;
 mma.sync.aligned(.m16n8k8|.m16n8k16).row.col.f32.bf16.bf16.f32                            operands;
 mma.sync.aligned(.m16n8k4|.m16n8k8).row.col.f32.tf32.tf32.f32                             operands;
-mma.sync.aligned(.m16n8k16|.m16n8k32).row.col.acc.f8.f8.acc                               operands;
+mma.sync.aligned(.m16n8k16|.m16n8k32).row.col.f16.f8.f8.f16                               operands;
+mma.sync.aligned(.m16n8k16|.m16n8k32).row.col.f32.f8.f8.f32                               operands;
 mma.sync.aligned(.m8n8k4|.m16n8k4|.m16n8k8|.m16n8k16).row.col{.rnd}.f64.f64.f64.f64       operands;
 mma.sync.aligned(.m8n8k16|.m16n8k16|.m16n8k32).row.col{.satfinite}.s32.int8.int8.s32      operands;
 mma.sync.aligned(.m8n8k32|.m16n8k32|.m16n8k64).row.col{.satfinite}.s32.int4.int4.s32      operands;
@@ -73,17 +75,19 @@ mma.sync.aligned(.m8n8k128|.m16n8k128|.m16n8k256).row.col.s32.b1.b1.s32(.xor|.an
 
 // The selector names the lanes, of each four, that hold the metadata.
 operands = d[mn/32], a:2[mk/64], b:3[kn/32], c:4[mn/32], metadata:.b32;
-mma.sparse.sync.aligned.m16n8k16.row.col.acc.f16.f16.acc                      operands, #0|1|2|3;
-mma.sparse.sync.aligned.m16n8k32.row.col.acc.f16.f16.acc                      operands, #0|1;
-mma.sparse.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32                    operands, #0|1|2|3;
-mma.sparse.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32                    operands, #0|1;
-mma.sparse.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32                     operands, #0|1|2|3;
-mma.sparse.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32                    operands, #0|1;
-mma.sparse.sync.aligned.m16n8k64.row.col.f32.f8.f8.f32                        operands, #0;
-mma.sparse.sync.aligned.m16n8k32.row.col{.satfinite}.s32.int8.int8.s32        operands, #0|1;
-mma.sparse.sync.aligned.m16n8k64.row.col{.satfinite}.s32.int8.int8.s32        operands, #0;
-mma.sparse.sync.aligned.m16n8k64.row.col{.satfinite}.s32.int4.int4.s32        operands, #0|1;
-mma.sparse.sync.aligned.m16n8k128.row.col{.satfinite}.s32.int4.int4.s32       operands, #0;
+mma.sparse.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16                  operands, #0|1|2|3;
+mma.sparse.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32                  operands, #0|1|2|3;
+mma.sparse.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16                  operands, #0|1;
+mma.sparse.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32                  operands, #0|1;
+mma.sparse.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32                operands, #0|1|2|3;
+mma.sparse.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32                operands, #0|1;
+mma.sparse.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32                 operands, #0|1|2|3;
+mma.sparse.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32                operands, #0|1;
+mma.sparse.sync.aligned.m16n8k64.row.col.f32.f8.f8.f32                    operands, #0;
+mma.sparse.sync.aligned.m16n8k32.row.col{.satfinite}.s32.int8.int8.s32    operands, #0|1;
+mma.sparse.sync.aligned.m16n8k64.row.col{.satfinite}.s32.int8.int8.s32    operands, #0;
+mma.sparse.sync.aligned.m16n8k64.row.col{.satfinite}.s32.int4.int4.s32    operands, #0|1;
+mma.sparse.sync.aligned.m16n8k128.row.col{.satfinite}.s32.int4.int4.s32   operands, #0;
 
 ldmatrix.sync.aligned.m8n8.x1{.trans}{.shared}.b16   d:.b32[1], [a];
 ldmatrix.sync.aligned.m8n8.x2{.trans}{.shared}.b16   d:.b32[2], [a];
@@ -100,44 +104,40 @@ inline constexpr std::string_view wgmma = R"(
 .acc  = .f16 .f32;
 .f8   = .e4m3 .e5m2;
 .int8 = .s8 .u8;
-.k8   = .m64n8k8 .m64n16k8 .m64n24k8 .m64n32k8 .m64n40k8 .m64n48k8 .m64n56k8 .m64n64k8
-        .m64n72k8 .m64n80k8 .m64n88k8 .m64n96k8 .m64n104k8 .m64n112k8 .m64n120k8 .m64n128k8
-        .m64n136k8 .m64n144k8 .m64n152k8 .m64n160k8 .m64n168k8 .m64n176k8 .m64n184k8 .m64n192k8
-        .m64n200k8 .m64n208k8 .m64n216k8 .m64n224k8 .m64n232k8 .m64n240k8 .m64n248k8 .m64n256k8;
-.k16  = .m64n8k16 .m64n16k16 .m64n24k16 .m64n32k16 .m64n40k16 .m64n48k16 .m64n56k16 .m64n64k16
-        .m64n72k16 .m64n80k16 .m64n88k16 .m64n96k16 .m64n104k16 .m64n112k16 .m64n120k16 .m64n128k16
-        .m64n136k16 .m64n144k16 .m64n152k16 .m64n160k16 .m64n168k16 .m64n176k16 .m64n184k16 .m64n192k16
-        .m64n200k16 .m64n208k16 .m64n216k16 .m64n224k16 .m64n232k16 .m64n240k16 .m64n248k16 .m64n256k16;
-.k32  = .m64n8k32 .m64n16k32 .m64n24k32 .m64n32k32 .m64n40k32 .m64n48k32 .m64n56k32 .m64n64k32
-        .m64n72k32 .m64n80k32 .m64n88k32 .m64n96k32 .m64n104k32 .m64n112k32 .m64n120k32 .m64n128k32
-        .m64n136k32 .m64n144k32 .m64n152k32 .m64n160k32 .m64n168k32 .m64n176k32 .m64n184k32 .m64n192k32
-        .m64n200k32 .m64n208k32 .m64n216k32 .m64n224k32 .m64n232k32 .m64n240k32 .m64n248k32 .m64n256k32;
-.i32  = .m64n8k32 .m64n16k32 .m64n24k32 .m64n32k32 .m64n48k32 .m64n64k32 .m64n80k32 .m64n96k32
-        .m64n112k32 .m64n128k32 .m64n144k32 .m64n160k32 .m64n176k32 .m64n192k32 .m64n208k32 .m64n224k32
-        .m64n240k32 .m64n256k32;
-.k256 = .m64n8k256 .m64n16k256 .m64n24k256 .m64n32k256 .m64n48k256 .m64n64k256 .m64n80k256 .m64n96k256
-        .m64n112k256 .m64n128k256 .m64n144k256 .m64n160k256 .m64n176k256 .m64n192k256 .m64n208k256 .m64n224k256
-        .m64n240k256 .m64n256k256;
+keep  = keep:.pred;
+signs = #1|-1, #1|-1;
 
-in_memory    = d[mn/128], a:.b64, b:.b64, keep:.pred;
-in_registers = d[mn/128], a:2[mk/128], b:.b64, keep:.pred;
-signs        = #1|-1, #1|-1;
+in_memory    = d[mn/128], a:.b64, b:.b64;
+in_registers = d[mn/128], a:2[mk/128], b:.b64;
+wgmma.mma_async.sync{.aligned}.m64nNk16.acc.f16.f16                 in_memory, keep, signs, #0|1, #0|1;
+wgmma.mma_async.sync{.aligned}.m64nNk16.acc.f16.f16                 in_registers, keep, signs, #0|1;
+wgmma.mma_async.sync{.aligned}.m64nNk16.f32.bf16.bf16               in_memory, keep, signs, #0|1, #0|1;
+wgmma.mma_async.sync{.aligned}.m64nNk16.f32.bf16.bf16               in_registers, keep, signs, #0|1;
+wgmma.mma_async.sync{.aligned}.m64nNk8.f32.tf32.tf32                in_memory, keep, signs;
+wgmma.mma_async.sync{.aligned}.m64nNk8.f32.tf32.tf32                in_registers, keep, signs;
+wgmma.mma_async.sync{.aligned}.m64nNk32.acc.f8.f8                   in_memory, keep, signs;
+wgmma.mma_async.sync{.aligned}.m64nNk32.acc.f8.f8                   in_registers, keep, signs;
+wgmma.mma_async.sync{.aligned}.m64nNk32{.satfinite}.s32.int8.int8   in_memory, keep;
+wgmma.mma_async.sync{.aligned}.m64nNk32{.satfinite}.s32.int8.int8   in_registers, keep;
+wgmma.mma_async.sync{.aligned}.m64nNk256.s32.b1.b1.and.popc         in_memory, keep;
+wgmma.mma_async.sync{.aligned}.m64nNk256.s32.b1.b1.and.popc         in_registers, keep;
 
-wgmma.mma_async.sync.aligned.k16.acc.f16.f16                 in_memory, signs, #0|1, #0|1;
-wgmma.mma_async.sync.aligned.k16.acc.f16.f16                 in_registers, signs, #0|1;
-wgmma.mma_async.sync.aligned.k16.f32.bf16.bf16               in_memory, signs, #0|1, #0|1;
-wgmma.mma_async.sync.aligned.k16.f32.bf16.bf16               in_registers, signs, #0|1;
-wgmma.mma_async.sync.aligned.k8.f32.tf32.tf32                in_memory, signs;
-wgmma.mma_async.sync.aligned.k8.f32.tf32.tf32                in_registers, signs;
-wgmma.mma_async.sync.aligned.k32.acc.f8.f8                   in_memory, signs;
-wgmma.mma_async.sync.aligned.k32.acc.f8.f8                   in_registers, signs;
-wgmma.mma_async.sync.aligned.i32{.satfinite}.s32.int8.int8   in_memory;
-wgmma.mma_async.sync.aligned.i32{.satfinite}.s32.int8.int8   in_registers;
-wgmma.mma_async.sync.aligned.k256.s32.b1.b1.and.popc         in_memory;
-wgmma.mma_async.sync.aligned.k256.s32.b1.b1.and.popc         in_registers;
+in_memory    = d[mn/128], a:.b64, b:.b64, metadata:.b32;
+in_registers = d[mn/128], a:2[mk/256], b:.b64, metadata:.b32;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk32.acc.f16.f16                 in_memory, #0|1, keep, signs, #0|1, #0|1;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk32.acc.f16.f16                 in_registers, #0|1, keep, signs, #0|1;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk32.f32.bf16.bf16               in_memory, #0|1, keep, signs, #0|1, #0|1;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk32.f32.bf16.bf16               in_registers, #0|1, keep, signs, #0|1;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk16.f32.tf32.tf32               in_memory, #0|1, keep, signs;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk16.f32.tf32.tf32               in_registers, #0|1, keep, signs;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk64.acc.f8.f8                   in_memory, #0, keep, signs;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk64.acc.f8.f8                   in_registers, #0, keep, signs;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk64{.satfinite}.s32.int8.int8   in_memory, #0, keep;
+wgmma.mma_async.sp.sync{.aligned}.m64nNk64{.satfinite}.s32.int8.int8   in_registers, #0, keep;
+
 wgmma.fence.sync.aligned;
 wgmma.commit_group.sync.aligned;
-wgmma.wait_group.sync.aligned                                #groups;
+wgmma.wait_group.sync.aligned   #groups;
 )";
 
 }  // namespace gpux::detail::ptx::isa

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bitset>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -31,32 +30,33 @@ struct Mnemonic {
   std::string unknown{};  ///< What gpux lacks, if there is no overload.
 };
 
-inline bool contains(std::span<const std::string_view> words, std::string_view word) {
-  return std::ranges::find(words, word) != words.end();
+inline bool takes(const Slot& slot, std::string_view word) {
+  return std::ranges::any_of(slot.choices, [&](std::string_view listed) { return stands_for(listed, word); });
 }
 
-/// Whether each word has a slot of its own, and each slot that needs a word has one.
+/// Whether each word has a slot, and each slot that needs a word has one. A modifier may be repeated.
 inline bool matches(const Form& form, const Words& words) {
-  std::bitset<32> filled;
+  Words placed(form.slots.size());
   const auto place = [&](std::string_view word) {
     const Sequence sequence = sequence_of(word);
-    for (std::size_t i = 0; i < form.slots.size(); ++i) {
-      if (filled[i] || form.slots[i].sequence != sequence) continue;
-      filled[i] = contains(form.slots[i].choices, word);
-      if (filled[i] || sequence != Sequence::none) return filled.test(i);
+    for (std::size_t i = 0; i < placed.size(); ++i) {
+      if (sequence == Sequence::none && placed[i] == word) return true;
+      if (!placed[i].empty() || form.slots[i].sequence != sequence) continue;
+      if (takes(form.slots[i], word)) {
+        placed[i] = word;
+        return true;
+      }
+      if (sequence != Sequence::none) break;
     }
     return false;
   };
-  if (!std::ranges::all_of(words, place)) return false;
-  for (std::size_t i = 0; i < form.slots.size(); ++i) {
-    if (!filled[i] && !form.slots[i].is_optional) return false;
-  }
-  return true;
+  const auto is_satisfied = [](const Slot& slot, std::string_view word) { return slot.is_optional || !word.empty(); };
+  return std::ranges::all_of(words, place) && std::ranges::equal(form.slots, placed, is_satisfied);
 }
 
-/// No access is wider than 128 bits.
+/// No vector is wider than 128 bits.
 inline bool is_too_wide(const Instruction& instruction) {
-  return instruction.opcode != "mov"_op && instruction.vector * bits_of(instruction.type()) > 128;
+  return instruction.vector * bits_of(instruction.type()) > 128;
 }
 
 inline Type widened(Type type) {
@@ -101,7 +101,7 @@ inline Overload overload_of(const Form& form, const Words& words, const Instruct
 inline std::string describe_unknown(std::span<const Form> forms, const Words& words, std::string_view spelling) {
   for (const std::string_view word : words) {
     const auto has_word = [&](const Form& form) {
-      return std::ranges::any_of(form.slots, [&](const Slot& slot) { return contains(slot.choices, word); });
+      return std::ranges::any_of(form.slots, [&](const Slot& slot) { return takes(slot, word); });
     };
     if (!forms.empty() && std::ranges::none_of(forms, has_word)) {
       return join({sequence_of(word) == Sequence::types ? "the type " : "the modifier ", word, " of ", spelling});

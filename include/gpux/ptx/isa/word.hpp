@@ -19,13 +19,6 @@ std::optional<Word> find_word(const Names& names, std::string_view name) {
   return found == names.end() ? std::nullopt : std::optional(static_cast<Word>(found - names.begin()));
 }
 
-/// Without a qualifier that only spells out the default.
-inline std::string_view plain_word(std::string_view word) {
-  if (word == ".shared::cta" || word == ".param::entry" || word == ".param::func")
-    return word.substr(0, word.find(':'));
-  return word;
-}
-
 /// Words of the same one of these kinds are told apart by their order; all others may come in any.
 enum class Sequence : std::uint8_t { none, types, spaces, layouts };
 
@@ -45,6 +38,22 @@ inline std::optional<MatrixShape> shape_named(std::string_view word) {
   };
   const MatrixShape shape{extent(1, n), extent(n, k), k < word.size() ? extent(k, word.size()) : std::uint16_t{}};
   return shape.m != 0 ? std::optional(shape) : std::nullopt;
+}
+
+/// Without a qualifier that only spells out the default.
+inline std::string_view plain_word(std::string_view word) {
+  const bool is_qualified = word == ".shared::cta" || word == ".param::entry" || word == ".param::func";
+  return is_qualified ? word.substr(0, word.find(':')) : word;
+}
+
+/// Whether `word` is one that a table's `listed` stands for. In `.m64nNk16`, N is a multiple of 8 up to 256.
+inline bool stands_for(std::string_view listed, std::string_view word) {
+  constexpr std::string_view stem = ".m64n";
+  if (!listed.starts_with(".m64nN")) return listed == word;
+  const std::string_view depth = listed.substr(stem.size() + 1);
+  if (!word.starts_with(stem) || !word.ends_with(depth)) return false;
+  const std::uint64_t n = parse_digits(word.substr(stem.size(), word.size() - stem.size() - depth.size())).value_or(0);
+  return n != 0 && n <= 256 && n % 8 == 0;
 }
 
 /// Records a word of a matched form, which has no more types and layouts than an instruction has room for. False for a

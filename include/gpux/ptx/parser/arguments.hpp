@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include <gpux/ptx/isa/operand_rules.hpp>
 #include <gpux/ptx/isa/word.hpp>
 #include <gpux/ptx/parser/context.hpp>
 #include <gpux/ptx/syntax/expression.hpp>
@@ -28,7 +29,8 @@ struct Term {
   Operand operand{};
   Type type = Type::none;  ///< Of a register, special or not.
   Constant::Kind constant_kind = Constant::Kind::signed_integer;
-  char sign = '\0';  ///< `!` or `-`
+  char sign = '\0';         ///< `!` or `-`
+  bool has_offset = false;  ///< Is written `variable+4` or `variable[1]`.
   const Symbol* symbol = nullptr;
   std::optional<Subscript> subscript{};
 
@@ -43,8 +45,6 @@ struct Argument {
   std::size_t first = 0;  ///< Of its terms.
   std::size_t count = 0;
 };
-
-inline bool holds_address(Type type) { return !is_float(type) && bits_of(type) >= 16 && bits_of(type) <= 64; }
 
 /// The position that `.x` or `.r`, and so on, names.
 inline std::optional<unsigned> component_named(std::string_view word) {
@@ -121,11 +121,11 @@ class Arguments {
   Shape read_terms() {
     const std::size_t first = terms_.size();
     Term& term = terms_.emplace_back(Term{.token = cursor_.peek()});
-    if ((cursor_.at('!') || cursor_.at('-')) && names_something(cursor_.peek_second())) {
+    if ((cursor_.at('!') || cursor_.at('-')) && cursor_.peek_second().kind == Token::Kind::name) {
       term.sign = cursor_.take().text.front();
       term.token = cursor_.peek();
     }
-    if (!at_identifier(cursor_)) {
+    if (!cursor_.at(Token::Kind::name)) {
       read_immediate(term);
       return Shape::scalar;
     }
@@ -143,8 +143,6 @@ class Arguments {
     }
     return terms_.size() - first > 1 ? Shape::vector : Shape::scalar;
   }
-
-  static bool names_something(const Token& token) { return token.kind == Token::Kind::name && token.text != "WARP_SZ"; }
 
   void read_immediate(Term& term) {
     if (cursor_.at(',') || cursor_.at(';') || cursor_.at(Token::Kind::word)) cursor_.fail_expecting("an operand");
@@ -183,11 +181,13 @@ class Arguments {
       case Symbol::Kind::function: term.operand.kind = Kind::function; break;
       default: term.operand.kind = Kind::label; return Shape::scalar;
     }
-    if (term.operand.kind == Kind::function || !cursor_.accept('[')) {
+    if (term.operand.kind == Kind::function) return Shape::scalar;
+    term.has_offset = cursor_.at('+') || cursor_.at('[');
+    if (!cursor_.accept('[')) {
       term.operand.value = read_offset(cursor_);
       return Shape::scalar;
     }
-    if (at_identifier(cursor_)) {
+    if (cursor_.at(Token::Kind::name)) {
       term.subscript = read_subscript();
     } else {
       term.operand.value = read_integer(cursor_) * term.symbol->specifiers.element_size();

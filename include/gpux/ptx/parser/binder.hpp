@@ -2,43 +2,22 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <gpux/ptx/isa/form.hpp>
+#include <gpux/ptx/isa/operand_rules.hpp>
 #include <gpux/ptx/parser/arguments.hpp>
 #include <gpux/ptx/parser/computed_operand.hpp>
 #include <gpux/ptx/parser/context.hpp>
 #include <gpux/ptx/syntax/expression.hpp>
 
 namespace gpux::detail::ptx {
-
-/// Untyped bits go with any type, and signed integers with unsigned ones. Within braces only the width counts.
-inline bool register_fits(Type declared, Type wanted, bool may_be_wider, bool is_in_vector) {
-  if (declared == Type::pred || wanted == Type::pred) return declared == wanted;
-  const bool is_wider = bits_of(declared) > bits_of(wanted);
-  if (bits_of(declared) < bits_of(wanted) || (is_wider && !may_be_wider)) return false;
-  const auto is_untyped = [](Type type) { return facts_of(type).type_class == TypeClass::bits; };
-  if (is_untyped(declared) || is_untyped(wanted) || declared == Type::f16x2 || is_in_vector) return true;
-  return is_float(wanted) ? declared == wanted : !is_float(declared);
-}
-
-inline bool selector_fits(const Selector& selector, SelectorKind kind) {
-  const std::span digits = std::span(selector.digits).first(selector.count);
-  const unsigned per_register = 32U / selector.element_bits;
-  const unsigned largest = std::ranges::max(digits);
-  if (kind == SelectorKind::part) return digits.size() == 1 && largest < per_register;
-  if (per_register != (kind == SelectorKind::halves || kind == SelectorKind::half_mask ? 2U : 4U)) return false;
-  if (kind == SelectorKind::halves || kind == SelectorKind::bytes) {
-    return digits.size() == per_register && largest < 2 * per_register;
-  }
-  return largest < per_register && std::ranges::adjacent_find(digits, std::greater_equal{}) == digits.end();
-}
 
 /// Adds operands to one instruction.
 class Binder {
@@ -73,6 +52,15 @@ class Binder {
     if (term.operand.kind == Kind::label && !term.symbol) context_.fail_undeclared(term.token);
     context_.cursor.fail(term.token,
                          join({"operand ", std::to_string(position_ + 1), " of ", spelling_, " ", complaint}));
+  }
+
+  void refuse_type(const Term& term, Type wanted) {
+    refuse(term,
+           join({"has the type ", name_of(wanted), ", but ", quote(term.token.text), " is ", name_of(term.type)}));
+  }
+
+  void refuse_name(const Term& term) {
+    refuse(term, "must be a register or a constant; mov " + quote(term.token.text) + " into a register first");
   }
 
   void add(Operand operand, Role role, Type type) {
@@ -121,9 +109,7 @@ class Binder {
 
   void check_space(const Term& variable, Space space) {
     const Space actual = variable.symbol->specifiers.space;
-    const bool is_access = instruction_.opcode == "ld"_op || instruction_.opcode == "st"_op;
-    const bool has_generic_address = actual == Space::global || actual == Space::shared ||
-                                     (actual == Space::local && (is_access || instruction_.opcode == "prefetch"_op));
+    const bool has_generic_address = actual == Space::global || actual == Space::shared || actual == Space::local;
     if (space == Space::generic ? !has_generic_address : actual != space) {
       refuse(variable, join({"is in .", name_of(actual), " space, which the instruction does not name"}));
     }
@@ -140,10 +126,11 @@ class Binder {
     if (shape == Shape::pair || pattern.second_result == Presence::always) return bind_pair(pattern, shape, terms);
     const bool is_split = pattern.type == Type::b128;
     const Type type = is_split ? Type::b64 : pattern.type;
+    // A constant or `_` supplies only the low half.
     if (is_split && terms.size() == 1 && !first.symbol) {
       bind_scalar(pattern, type, first, false);
-      return bind_scalar(pattern, type,
-                         {.operand = {.kind = first.operand.kind == Kind::sink ? Kind::sink : Kind::immediate}}, false);
+      const bool is_result = pattern.kind == Pattern::Kind::result;
+      return add({.kind = is_result ? Kind::sink : Kind::immediate}, is_result ? Role::write : Role::read, type);
     }
     if (terms.size() != scalar_count(pattern)) {
       if (is_split) return refuse(first, "must be a .b128 register");
@@ -170,14 +157,13 @@ class Binder {
       if (kind == Kind::reg) check_register(pattern, type, term, is_in_vector);
       return add(term.operand, Role::write, type);
     }
-    if (kind == Kind::immediate) return bind_immediate(pattern, type, term);
+    if (kind == Kind::immediate) return bind_immediate(pattern, type, term, is_in_vector);
     if (pattern.kind == Pattern::Kind::constant) return refuse(term, "must be a constant");
-    if (kind == Kind::reg) {
-      check_register(pattern, type, term, is_in_vector);
-    } else {
-      check_name(pattern, type, term, is_in_vector);
-    }
-    Operand operand = evaluate(context_, instruction_, term, type);
+    if (kind == Kind::sink || kind == Kind::label) return refuse(term, "must be a register or a constant");
+    if (kind == Kind::reg) check_register(pattern, type, term, is_in_vector);
+    if (kind == Kind::special) check_special(pattern, type, term, is_in_vector);
+    const bool is_value = kind == Kind::reg || kind == Kind::special;
+    Operand operand = is_value ? evaluate(context_, instruction_, term, type) : address_of(type, term);
     operand.negated = term.sign != '\0';
     add(operand, Role::read, type);
   }
@@ -187,40 +173,43 @@ class Binder {
       refuse(term, "cannot be negated");
     }
     const Selector& selector = term.operand.selector;
-    if (selector.count == 0) {
-      if (pattern.selector == Presence::always) refuse(term, "needs a selector such as .b0 or .h1");
-    } else if (pattern.selector == Presence::never || !selector_fits(selector, pattern.selector_kind)) {
+    if (selector.count != 0 && !(pattern.selector && selector_fits(selector, *pattern.selector))) {
       refuse(term, "cannot have this selector");
     }
   }
 
   void check_register(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
-    if (!register_fits(term.type, type, pattern.may_be_wider, is_in_vector)) {
-      refuse(term,
-             join({"has the type ", name_of(type), ", but ", quote(term.token.text), " is ", name_of(term.type)}));
-    }
+    if (!register_fits(term.type, type, pattern.may_be_wider, is_in_vector)) refuse_type(term, type);
     if (term.operand.value != 0 && !holds_address(term.type)) refuse(term, "cannot have an offset");
   }
 
-  /// A special register, or a name that stands for its address.
-  void check_name(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
-    const Kind kind = term.operand.kind;
-    if (kind == Kind::sink || kind == Kind::label) return refuse(term, "must be a register or a constant");
-    if (!pattern.may_be_name && !is_in_vector) {
-      return refuse(term, "must be a register or a constant; mov " + quote(term.token.text) + " into a register first");
-    }
+  void check_special(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
+    if (!pattern.may_be_name && !is_in_vector && type != Type::pred) return refuse_name(term);
     // Old PTX reads special registers through narrower types than they have today.
-    const bool fits = kind == Kind::special ? register_fits(term.type, type, true, is_in_vector) : holds_address(type);
-    if (!fits)
-      refuse(term, join({"has the type ", name_of(type), ", which ", quote(term.token.text), " does not fit"}));
-    if (instruction_.opcode == "cvta"_op && (kind == Kind::local_variable || kind == Kind::module_variable)) {
-      check_space(term, instruction_.space);
-    }
+    if (!register_fits(term.type, type, true, is_in_vector)) refuse_type(term, type);
   }
 
-  void bind_immediate(const Pattern& pattern, Type type, const Term& term) {
-    const auto bits = bits_as(type, term.constant());
-    if (!bits) return refuse(term, "is wrong: " + describe_mismatch(type, term.constant()));
+  /// Checks a variable or a function that stands for its address. Only `mov` and `cvta` keep the name as an operand.
+  Operand address_of(Type type, const Term& term) {
+    const bool is_function = term.operand.kind == Kind::function;
+    const bool is_conversion = instruction_.opcode == "cvta"_op && !instruction_.has(".to"_mod);
+    const bool keeps_name = is_conversion || instruction_.opcode == "mov"_op;
+    if (!keeps_name && !is_function && !term.has_offset) refuse_name(term);
+    if (!holds_address(type)) refuse(term, join({"has the type ", name_of(type), ", which cannot hold an address"}));
+    if (is_conversion) check_space(term, instruction_.space);
+    const Operand operand = evaluate(context_, instruction_, term, type);
+    return keeps_name || term.subscript ? operand : take_address(context_, instruction_, operand, type);
+  }
+
+  void bind_immediate(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
+    const bool is_untyped = is_in_vector && bits_of(type) >= 32;
+    const Type untyped = bits_of(type) == 32 ? Type::b32 : Type::b64;
+    const auto bits = bits_as(is_untyped ? untyped : type, term.constant());
+    if (!bits) return refuse(term, describe_mismatch(type, term.constant()));
+    if (instruction_.opcode == "alloca"_op && position_ == 2 &&
+        (!std::has_single_bit(*bits) || *bits > limits::alignment)) {
+      return refuse(term, "must be a power of two, of at most " + std::to_string(limits::alignment));
+    }
     const auto is_written = [&](std::int64_t value) { return static_cast<std::uint64_t>(value) == term.operand.value; };
     if (!pattern.values.empty() && std::ranges::none_of(pattern.values, is_written)) {
       std::string choices;

@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include <gpux/ptx/isa/operand_rules.hpp>
 #include <gpux/ptx/parser/arguments.hpp>
-#include <gpux/ptx/parser/binder.hpp>
 #include <gpux/ptx/parser/context.hpp>
 #include <gpux/ptx/syntax/expression.hpp>
 

@@ -1,4 +1,4 @@
-// Turns the arithmetic that an operand may hold, `a+1` and `array[i]`, into instructions of its own.
+// Turns the arithmetic that an operand may hold, such as `a+1` or `array[i]`, into instructions of its own.
 #pragma once
 
 #include <cstdint>
@@ -40,6 +40,11 @@ inline Operand add_offset(Context& context, const Instruction& user, std::uint32
                  {{.kind = Operand::Kind::reg, .index = reg}, {.kind = Operand::Kind::immediate, .value = offset}});
 }
 
+/// A register that holds the address of a variable or a function.
+inline Operand take_address(Context& context, const Instruction& user, const Operand& named, Type type) {
+  return compute(context, user, {.opcode = "mov"_op, .types = {unsigned_type(bits_of(type))}}, {named});
+}
+
 /// The operand through which `user` reads `term` as a `type`.
 inline Operand evaluate(Context& context, const Instruction& user, const Term& term, Type type) {
   if (term.operand.kind == Operand::Kind::reg && term.operand.value != 0) {
@@ -52,7 +57,7 @@ inline Operand evaluate(Context& context, const Instruction& user, const Term& t
   const Type address = unsigned_type(bits_of(type));
   const Operand index = add_offset(context, user, term.subscript->reg, term.subscript->offset);
   const Operand resized = compute(context, user, {.opcode = "cvt"_op, .types = {address, index.type}}, {index});
-  const Operand base = compute(context, user, {.opcode = "mov"_op, .types = {address}}, {term.operand});
+  const Operand base = take_address(context, user, term.operand, address);
   const Operand size{.kind = Operand::Kind::immediate, .value = term.symbol->specifiers.element_size()};
   Instruction scale{.opcode = "mad"_op, .types = {address}};
   apply_word(".lo", scale);

@@ -45,7 +45,7 @@ class InitialiserReader {
  private:
   void read_scalar() {
     std::uint64_t bits =
-        at_identifier(cursor_) ? read_address(std::min(bytes_of(variable_.type), 8U), 0) : read_value();
+        cursor_.at(Token::Kind::name) ? read_address(std::min(bytes_of(variable_.type), 8U), 0) : read_value();
     for (unsigned i = 0; i < bytes_of(variable_.type); ++i, bits >>= 8U) {
       variable_.initial.push_back(static_cast<std::byte>(bits));
     }
@@ -56,7 +56,7 @@ class InitialiserReader {
     const Constant constant = read_constant(cursor_);
     if (constant.is_integer() && cursor_.accept('(')) return read_masked(start, constant.bits);
     const auto bits = bits_as(variable_.type, constant);
-    if (!bits) cursor_.fail(start, describe_mismatch(variable_.type, constant));
+    if (!bits) cursor_.fail(start, quote(variable_.name) + " " + describe_mismatch(variable_.type, constant));
     return bits.value_or(0);
   }
 
@@ -65,7 +65,7 @@ class InitialiserReader {
     const unsigned byte = static_cast<unsigned>(std::countr_zero(mask)) / 8 % 8;
     if (mask != std::uint64_t{0xFF} << (8 * byte))
       cursor_.fail(start, "a mask must select one whole byte, as 0xFF00 does");
-    const std::uint64_t bits = at_identifier(cursor_) ? read_address(1, byte) : read_integer(cursor_);
+    const std::uint64_t bits = cursor_.at(Token::Kind::name) ? read_address(1, byte) : read_integer(cursor_);
     cursor_.expect(')');
     return (bits & mask) >> (8 * byte);
   }

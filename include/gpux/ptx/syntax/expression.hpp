@@ -33,12 +33,12 @@ inline std::optional<std::uint64_t> bits_as(Type type, Constant constant) {
   return std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(constant.bits)));
 }
 
+/// Why `bits_as` failed, to follow the name of what has the type.
 inline std::string describe_mismatch(Type type, Constant constant) {
-  if (is_float(type) && type != Type::f32 && type != Type::f64) {
-    return join({"a constant cannot have the type ", name_of(type), "; move its bits into a register"});
-  }
-  return join({constant.is_integer() ? "an integer" : "a floating-point", " constant cannot have the type ",
-               name_of(type), constant.is_integer() ? "; write it with a decimal point" : ""});
+  std::string_view problem = "but the constant is floating-point";
+  if (constant.is_integer()) problem = "but the constant is an integer; write it with a decimal point";
+  if (is_float(type) && type != Type::f32 && type != Type::f64) problem = "which no constant can have";
+  return join({"has the type ", name_of(type), ", ", problem});
 }
 
 /// C's operators, on 64-bit integers and doubles.
@@ -158,7 +158,6 @@ class ExpressionReader {
     if (depth > limits::nesting) {
       cursor_.fail(cursor_.peek(), "a constant may nest " + std::to_string(limits::nesting) + " deep at most");
     }
-    if (cursor_.accept("WARP_SZ")) return {Kind::signed_integer, 32};
     if (cursor_.accept('(')) return read_parenthesis(depth + 1);
     if (!cursor_.at('-') && !cursor_.at('+') && !cursor_.at('!') && !cursor_.at('~')) return read_number(cursor_);
 
@@ -200,7 +199,5 @@ inline std::uint64_t read_integer(Cursor& cursor) {
 
 /// Reads the `+4` or `-4` after a name, if it is there.
 inline std::uint64_t read_offset(Cursor& cursor) { return cursor.at('+') || cursor.at('-') ? read_integer(cursor) : 0; }
-
-inline bool at_identifier(const Cursor& cursor) { return cursor.at(Token::Kind::name) && !cursor.at("WARP_SZ"); }
 
 }  // namespace gpux::detail::ptx

@@ -6,15 +6,16 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace gpux::detail::ptx {
 
 struct Token {
   enum class Kind : std::uint8_t {
     end,
-    name,  ///< `add`, `%r1`, `$L__BB0_1`, `_`
-    word,  ///< Opens with a dot: `.reg`, `.f32`, `.shared::cta`, `.x`
-    number,
+    name,    ///< `add`, `%r1`, `$L__BB0_1`, `_`
+    word,    ///< Opens with a dot: `.reg`, `.f32`, `.shared::cta`, `.x`
+    number,  ///< `WARP_SZ` too.
     string,  ///< With its quotes.
     punctuation,
     invalid,  ///< A stray byte, or a comment or string that does not end.
@@ -24,6 +25,8 @@ struct Token {
   std::uint32_t line = 0;
   Kind kind = Kind::end;
 };
+
+inline constexpr std::string_view warp_size_name = "WARP_SZ";
 
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -112,8 +115,8 @@ class Lexer {
       return Kind::number;
     }
     if (continues_name(c) || (c == '%' && continues_name(ahead(1)))) {
-      position_ = end_of_name(position_ + 1);
-      return Kind::name;
+      const std::size_t start = std::exchange(position_, end_of_name(position_ + 1));
+      return text_.substr(start, position_ - start) == warp_size_name ? Kind::number : Kind::name;
     }
     if (c == '.' && continues_name(ahead(1))) {
       position_ = end_of_name(position_ + 1);

@@ -58,6 +58,7 @@ inline std::optional<Constant> parse_decimal_float(std::string_view text) {
 }
 
 inline std::optional<Constant> parse_number(std::string_view text) {
+  if (text == warp_size_name) return Constant{Constant::Kind::signed_integer, 32};
   if (text.size() > 2 && text.front() == '0') {
     switch (text[1] | ('a' ^ 'A')) {
       case 'x': return parse_integer(text.substr(2), 16);
