@@ -36,9 +36,6 @@ namespace detail {
 template <class Range, class B>
 concept OrdinaryRange = std::ranges::input_range<Range> && !DeviceRange<Range, B>;
 
-template <class Range, class T>
-concept RangeOf = std::same_as<std::ranges::range_value_t<Range>, std::remove_cv_t<T>>;
-
 template <class T>
 concept Mutable = !std::is_const_v<T>;
 
@@ -114,7 +111,7 @@ class Stream {
 
   /// Into any other range: returns once the data has arrived.
   template <class T, detail::OrdinaryRange<B> To>
-    requires detail::RangeOf<To, T> && std::ranges::output_range<To, std::remove_const_t<T>>
+    requires detail::RangeOf<To, T> && detail::Writable<To>
   [[nodiscard]] Status copy(const detail::View<T, B>& from, To&& to) {
     return detail::scatter(to, [&](std::span<const std::byte> bytes) { return transfer<T>(use_of(from), bytes); });
   }

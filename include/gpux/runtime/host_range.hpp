@@ -3,6 +3,7 @@
 
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <ranges>
 #include <span>
@@ -16,6 +17,15 @@ namespace gpux::detail {
 
 template <class Range>
 concept Contiguous = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range>;
+
+template <class Range, class T>
+concept RangeOf = std::same_as<std::ranges::range_value_t<Range>, std::remove_cv_t<T>>;
+
+/// Unlike `output_range` before C++23, this holds for `std::vector<bool>`.
+template <class Range>
+concept Writable = std::ranges::forward_range<Range> &&
+                   std::is_assignable_v<std::ranges::range_reference_t<Range>, std::ranges::range_value_t<Range>> &&
+                   !std::same_as<std::ranges::range_reference_t<Range>, std::ranges::range_value_t<Range>>;
 
 /// The bytes of one `T`: unlike `T`, a vector of these is contiguous and can be resized whatever `T` is.
 template <class T>
@@ -48,7 +58,7 @@ auto gather(Range& range) {
 }
 
 /// Has `fill` write to the bytes of `range`, or to others that are then spread over it.
-template <std::ranges::forward_range Range, class Fill>
+template <Writable Range, class Fill>
 Status scatter(Range& range, Fill fill) {
   if constexpr (Contiguous<Range>) {
     return fill(std::as_writable_bytes(gather(range)));

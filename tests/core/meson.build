@@ -1,0 +1,1 @@
+tests += {'core': files('core.cpp')}

@@ -1,0 +1,1 @@
+gpu_tests += {'cuda': files('interop.cpp')}

@@ -1,0 +1,1 @@
+tests += {'memory': files('reaper.cpp')}
