@@ -61,7 +61,7 @@ inline std::vector<std::uint32_t> assembler_blocks(const Function& function, con
   return numbers;
 }
 
-/// A product is fused only if every use of it is a sum that could take it. Those with one use go first; a sum of two
+/// A product is fused only if every use of it is a sum that could take it. Scalars with one use go first; a sum of two
 /// products takes the one with fewer uses, or else the first, and the other is rounded for all its later uses.
 class FusionPlan {
  public:
@@ -98,7 +98,9 @@ class FusionPlan {
     const auto size = static_cast<std::uint32_t>(function.body.size());
     for (std::uint32_t i = 0; i < size; ++i) values_[i] = evaluate(i);
     for (std::uint32_t i = 0; i < size; ++i) count_uses(i);
-    for (std::uint32_t i = 0; i < size; ++i) choose(i, 1);
+    for (std::uint32_t i = 0; i < size; ++i) {
+      if (function.body[i].type() != Type::f16x2 && function.body[i].type() != Type::bf16x2) choose(i, 1);
+    }
     for (std::uint32_t i = 0; i < size; ++i) choose(i, size);
   }
 
