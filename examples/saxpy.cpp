@@ -4,6 +4,8 @@
 
 #include <gpux/gpux.hpp>
 
+namespace {
+
 using Floats = std::vector<float>;
 
 gpux::Expected<Floats> saxpy(float a, const Floats& x, const Floats& y) {
@@ -17,6 +19,8 @@ gpux::Expected<Floats> saxpy(float a, const Floats& x, const Floats& y) {
   GPUX_TRY(stream.launch(kernel, gpux::cover(y.size(), 256), a, device_x, device_y, y.size()));
   return stream.download(device_y);
 }
+
+}  // namespace
 
 int main() {
   const gpux::Expected<Floats> y = saxpy(2, {1, 2, 3}, {10, 20, 30});

@@ -120,7 +120,7 @@ TEST_CASE_FIXTURE(Command, "an error exits with 1") {
   fails(add + "in:a.npy inout:a i32:0", 1, "a.npy");
   fails(add + "in:a inout:a", 1, "add");
   fails(add + "in:a inout:a f32:1", 1, "argument 3");
-  fails(add + "in:a out:b:f64:0x100000000000 i32:0", 1, "memory");
+  fails(add + "in:a out:b:f64:0x100000000000 i32:0", 1, "b: allocate: 140737488355328 bytes");
   fails(echo + "bytes:01", 1, "argument 6");
   for (const char* flag : {"--engine jit", "--check", "--backend remote"}) fails(add + flag, 1, flag);
 }

@@ -13,6 +13,7 @@
 #include "scratch.hpp"
 
 // The linker sends the command's calls of rename() through here, so that a test can make one fail.
+// NOLINTBEGIN(misc-use-internal-linkage): the linker must see them
 int real_rename(const char* from, const char* to) asm("__real_rename");
 int failing_rename(const char* from, const char* to) asm("__wrap_rename");
 int failing_rename(const char* from, const char* to) {
@@ -20,6 +21,7 @@ int failing_rename(const char* from, const char* to) {
   errno = EBUSY;
   return -1;
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace gpux::command {
 namespace {

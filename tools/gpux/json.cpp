@@ -21,17 +21,17 @@ std::string json_string(std::string_view text) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string json = "\"";
   while (!text.empty()) {
-    const char* end = text.data();
-    const utf::code_point letter = utf::utf_traits<char>::decode(end, text.data() + text.size());
+    const auto* next = text.begin();
+    const utf::code_point letter = utf::utf_traits<char>::decode(next, text.end());
     if (!utf::is_valid_codepoint(letter)) {
       json += "\\ufffd";
-      end = text.data() + 1;
+      next = text.begin() + 1;
     } else if (letter < ' ') {
       json.append("\\u00").append({digits[letter >> 4], digits[letter & 15]});
     } else {
-      json.append(letter == '"' || letter == '\\' ? "\\" : "").append(text.data(), end);
+      json.append(letter == '"' || letter == '\\' ? "\\" : "").append(text.begin(), next);
     }
-    text = {end, text.data() + text.size()};
+    text = {next, text.end()};
   }
   return json + '"';
 }

@@ -19,7 +19,7 @@ using Shape = std::vector<std::size_t>;
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr std::size_t length_offset = magic.size() + 2;
 
-Error damaged(auto... why) { return refuse("the .npy header is damaged: ", why...); }
+Error damaged(const auto&... why) { return refuse("the .npy header is damaged: ", why...); }
 
 struct Header {
   std::string_view dictionary;

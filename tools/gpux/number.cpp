@@ -19,7 +19,7 @@ namespace {
 
 namespace ops = detail::host::ops;
 
-Error bad_number(std::string_view text, auto... why) { return refuse("'", text, "' ", why...); }
+Error bad_number(std::string_view text, const auto&... why) { return refuse("'", text, "' ", why...); }
 
 struct Integer {
   bool negative = false;

@@ -6,6 +6,6 @@
 namespace gpux::command {
 
 /// Joins strings, characters and integers into the message.
-Error refuse(auto... parts) { return detail::failure(Errc::invalid_argument, parts...); }
+Error refuse(const auto&... parts) { return detail::failure(Errc::invalid_argument, parts...); }
 
 }  // namespace gpux::command

@@ -16,7 +16,9 @@ using Milliseconds = std::chrono::duration<double, std::milli>;
 
 Argument to_argument(const ValueArgument& value) {
   if (!value.type) return Argument::bytes(value.bytes);
-  return Argument::bytes(value.bytes, is_float(value.type->ptx) ? ValueKind::floating : ValueKind::integer);
+  if (!is_float(value.type->ptx)) return Argument::bytes(value.bytes, ValueKind::integer);
+  // Compilers declare a 16-bit float parameter as .u16 or as a struct, so only its size can be checked.
+  return Argument::bytes(value.bytes, value.type->size() == 2 ? ValueKind::opaque : ValueKind::floating);
 }
 
 /// A kernel with its arguments on the device.
