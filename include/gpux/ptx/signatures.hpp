@@ -77,7 +77,7 @@ inline KernelSignature signature_of(const FunctionHeader& header) {
 /// Reads each declaration on a copy of the cursor, so that one which gpux does not understand costs only itself.
 class SignatureScanner {
  public:
-  explicit SignatureScanner(std::string_view text) : cursor_(text) {}
+  explicit SignatureScanner(const char* text) : cursor_(text) {}
 
   Signatures scan() && {
     while (!cursor_.at_end()) {
@@ -102,7 +102,7 @@ class SignatureScanner {
       if (cursor_.at('{') || cursor_.at('(')) ++depth;
       if (depth > 0 && (cursor_.at('}') || cursor_.at(')'))) --depth;
       if (depth == 1 && cursor_.at(',')) ++parts;
-      cursor_.take();
+      cursor_.skip();
     } while (depth > 0 && !cursor_.at_end());
     return parts;
   }
@@ -152,6 +152,6 @@ class SignatureScanner {
 
 /// Never fails, and leaves out what it cannot read: judging the text is the job of whoever loads it. `text` comes from
 /// `normalize` or `decode`.
-inline Signatures scan_signatures(std::string_view text) { return SignatureScanner(text).scan(); }
+inline Signatures scan_signatures(std::string_view text) { return SignatureScanner(std::string(text).c_str()).scan(); }
 
 }  // namespace gpux::detail::ptx

@@ -1,11 +1,9 @@
 // The forms of PTX's integer, bit and floating-point instructions, in the notation of form.hpp.
 #pragma once
 
-#include <string_view>
-
 namespace gpux::detail::ptx::isa {
 
-inline constexpr std::string_view integer = R"(
+inline constexpr const char* integer = R"(
 .int    = .u16 .u32 .u64 .s16 .s32 .s64;
 .long   = .u32 .u64 .s32 .s64;
 .int32  = .u32 .s32;
@@ -44,7 +42,7 @@ mad.half.cc.long      d, a, b, c;
 madc.half{.cc}.long   d, a, b, c;
 )";
 
-inline constexpr std::string_view bitwise = R"(
+inline constexpr const char* bitwise = R"(
 .bits = .b16 .b32 .b64;
 .long = .u32 .u64 .s32 .s64;
 .mode = .clamp .wrap;
@@ -71,7 +69,7 @@ bmsk.mode.b32                              d, a, b;
 prmt.b32{.f4e|.b4e|.rc8|.ecl|.ecr|.rc16}   d, a, b, c;
 )";
 
-inline constexpr std::string_view floating = R"(
+inline constexpr const char* floating = R"(
 .rnd  = .rn .rz .rm .rp;
 .half = .f16 .f16x2;
 .bf   = .bf16 .bf16x2;
@@ -132,7 +130,7 @@ ex2.approx.ftz.bf               d, a;
 tanh.approx(.f32|.half|.bf)     d, a;
 )";
 
-inline constexpr std::string_view comparison = R"(
+inline constexpr const char* comparison = R"(
 .bits     = .b16 .b32 .b64;
 .signed   = .s16 .s32 .s64;
 .unsigned = .u16 .u32 .u64;

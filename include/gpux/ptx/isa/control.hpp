@@ -1,12 +1,10 @@
 // The forms of PTX's instructions that steer threads and let them meet, in the notation of form.hpp.
 #pragma once
 
-#include <string_view>
-
 namespace gpux::detail::ptx::isa {
 
 /// The operands of `call` follow its callee's declaration, not a form.
-inline constexpr std::string_view control = R"(
+inline constexpr const char* control = R"(
 bra{.uni}                                target:label;
 brx.idx{.uni}                            index, targets:labels;
 call{.uni};
@@ -20,7 +18,7 @@ setmaxnreg(.inc|.dec).sync.aligned.u32   #count;
 griddepcontrol(.launch_dependents|.wait);
 )";
 
-inline constexpr std::string_view warp = R"(
+inline constexpr const char* warp = R"(
 .shuffle = .up .down .bfly .idx;
 
 shfl.sync.shuffle.b32                   d{|p}, a, b, c, members;
@@ -38,7 +36,7 @@ activemask.b32                          d;
 bar.warp.sync                           members:.b32;
 )";
 
-inline constexpr std::string_view barrier = R"(
+inline constexpr const char* barrier = R"(
 .scope = .cta .cluster .gpu .sys;
 .near  = .cta .cluster;
 

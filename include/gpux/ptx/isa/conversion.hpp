@@ -1,11 +1,9 @@
 // The forms of PTX's moves and conversions, in the notation of form.hpp.
 #pragma once
 
-#include <string_view>
-
 namespace gpux::detail::ptx::isa {
 
-inline constexpr std::string_view move = R"(
+inline constexpr const char* move = R"(
 .type = .b16 .b32 .b64 .u16 .u32 .u64 .s16 .s32 .s64 .f32 .f64;
 
 mov(.type|.pred|.b128)   d, &a;
@@ -24,7 +22,7 @@ mov.b64                  d:.b16[4], a;
 mov.b128                 d:.b32[4], a;
 )";
 
-inline constexpr std::string_view conversion = R"(
+inline constexpr const char* conversion = R"(
 .int   = .u8 .u16 .u32 .u64 .s8 .s16 .s32 .s64;
 .irnd  = .rni .rzi .rmi .rpi;
 .rnd   = .rn .rz .rm .rp;

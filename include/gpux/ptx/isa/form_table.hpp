@@ -72,7 +72,7 @@ class FormReader {
     Form form{.is_known = !cursor_.accept("unknown")};
     const auto opcode = find_word<Opcode>(opcode_names, cursor_.peek().text);
     if (!opcode) cursor_.fail_expecting("an opcode");
-    cursor_.take();
+    cursor_.skip();
     form.opcode = opcode.value_or(Opcode{});
     while (cursor_.at(Token::Kind::word) || cursor_.at('{') || cursor_.at('(')) form.slots.push_back(read_slot());
     if (!cursor_.at(';')) form.operands = read_operands();
@@ -94,7 +94,7 @@ class FormReader {
     std::vector<FormOperand> operands;
     do {
       if (const auto list = lists_.find(cursor_.peek().text); list != lists_.end()) {
-        cursor_.take();
+        cursor_.skip();
         operands.insert(operands.end(), list->second.begin(), list->second.end());
       } else {
         operands.push_back(read_operand());
@@ -199,7 +199,7 @@ inline std::span<const Form> forms_of(Opcode opcode) {
   // Never destroyed: a program may be loaded while static objects are.
   static const Index* const index = [] {
     auto* forms = new Index;
-    for (const std::string_view table : form_tables) {
+    for (const char* const table : form_tables) {
       Cursor cursor(table);
       for (Form& form : FormReader(cursor).read()) {
         (*forms)[static_cast<std::size_t>(form.opcode)].push_back(std::move(form));

@@ -1,12 +1,10 @@
 // The forms of PTX's matrix instructions, in the notation of form.hpp.
 #pragma once
 
-#include <string_view>
-
 namespace gpux::detail::ptx::isa {
 
 /// In `wmma.mma` with two types, and so with `.f16` inputs, each input is eight registers whatever the shape.
-inline constexpr std::string_view wmma = R"(
+inline constexpr const char* wmma = R"(
 .layout = .row .col;
 .space  = .global .shared;
 .k16    = .m16n16k16 .m8n32k16 .m32n8k16;
@@ -47,7 +45,7 @@ wmma.mma.sync{.aligned}.row.col.m8n8k32.s32.u4.u4.s32{.satfinite}        operand
 wmma.mma(.xor|.and).popc.sync{.aligned}.row.col.m8n8k128.s32.b1.b1.s32   operands;
 )";
 
-inline constexpr std::string_view mma = R"(
+inline constexpr const char* mma = R"(
 .layout = .row .col;
 .acc    = .f16 .f32;
 .f8     = .e4m3 .e5m2;
@@ -100,7 +98,7 @@ movmatrix.sync.aligned.m8n8.trans.b16                d:.b32, a:.b32;
 
 /// A is in shared memory or in registers. After `keep`, which says whether to add to `d`, floating-point forms have the
 /// signs of A and B, and 16-bit ones whether each matrix in shared memory is transposed.
-inline constexpr std::string_view wgmma = R"(
+inline constexpr const char* wgmma = R"(
 .acc  = .f16 .f32;
 .f8   = .e4m3 .e5m2;
 .int8 = .s8 .u8;

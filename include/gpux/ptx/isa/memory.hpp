@@ -1,11 +1,9 @@
 // The forms of PTX's instructions on memory and addresses, in the notation of form.hpp.
 #pragma once
 
-#include <string_view>
-
 namespace gpux::detail::ptx::isa {
 
-inline constexpr std::string_view access = R"(
+inline constexpr const char* access = R"(
 .type     = .b8 .b16 .b32 .b64 .u8 .u16 .u32 .u64 .s8 .s16 .s32 .s64 .f32 .f64 .b128;
 .vec      = .v2 .v4;
 .space    = .global .shared .local .const .param;
@@ -45,7 +43,7 @@ stacksave(.u32|.u64)      d;
 stackrestore(.u32|.u64)   a;
 )";
 
-inline constexpr std::string_view atomic = R"(
+inline constexpr const char* atomic = R"(
 .sem    = .relaxed .acquire .release .acq_rel;
 .rsem   = .relaxed .release;
 .scope  = .cta .cluster .gpu .sys;
@@ -79,7 +77,7 @@ red{.rsem}{.scope}{.global}.vop.noftz{.hint}(.v2|.v4|.v8).half   [a], b[v], poli
 red{.rsem}{.scope}{.global}.vop.noftz{.hint}(.v2|.v4).pair       [a], b[v], policy:.b64 if .hint;
 )";
 
-inline constexpr std::string_view cache = R"(
+inline constexpr const char* cache = R"(
 .primary   = .L2::evict_last .L2::evict_normal .L2::evict_first .L2::evict_unchanged;
 .secondary = .L2::evict_first .L2::evict_unchanged;
 

@@ -15,12 +15,13 @@ inline bool holds_address(Type type) { return !is_float(type) && bits_of(type) >
 
 /// Untyped bits go with any type, and signed integers with unsigned ones. Within braces only the width counts.
 inline bool register_fits(Type declared, Type wanted, bool may_be_wider, bool is_in_vector) {
-  if (declared == Type::pred || wanted == Type::pred) return declared == wanted;
+  if (declared == wanted) return true;
+  if (declared == Type::pred || wanted == Type::pred) return false;
   const bool is_wider = bits_of(declared) > bits_of(wanted);
   if (bits_of(declared) < bits_of(wanted) || (is_wider && !may_be_wider)) return false;
   const auto is_untyped = [](Type type) { return facts_of(type).type_class == TypeClass::bits; };
   if (is_untyped(declared) || is_untyped(wanted) || declared == Type::f16x2 || is_in_vector) return true;
-  return is_float(wanted) ? declared == wanted : !is_float(declared);
+  return !is_float(wanted) && !is_float(declared);
 }
 
 inline bool selector_fits(const Selector& selector, SelectorKind kind) {

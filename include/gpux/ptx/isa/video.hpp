@@ -1,11 +1,9 @@
 // The forms of PTX's scalar and SIMD video instructions, in the notation of form.hpp.
 #pragma once
 
-#include <string_view>
-
 namespace gpux::detail::ptx::isa {
 
-inline constexpr std::string_view video = R"(
+inline constexpr const char* video = R"(
 .int  = .u32 .s32;
 .op2  = .add .min .max;
 .mode = .clamp .wrap;

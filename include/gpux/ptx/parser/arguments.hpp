@@ -86,9 +86,10 @@ class Arguments {
     terms_.clear();
     if (cursor_.accept(closer)) return;
     do {
-      const std::size_t first = terms_.size();
-      const Argument::Shape shape = read_argument();
-      arguments_.push_back({.shape = shape, .first = first, .count = terms_.size() - first});
+      Argument& argument = arguments_.emplace_back();
+      argument.first = terms_.size();
+      argument.shape = read_argument();
+      argument.count = terms_.size() - argument.first;
     } while (cursor_.accept(','));
     cursor_.expect(closer);
   }
@@ -120,16 +121,16 @@ class Arguments {
   /// Adds one term, or one for each scalar of a vector register.
   Shape read_terms() {
     const std::size_t first = terms_.size();
-    Term& term = terms_.emplace_back(Term{.token = cursor_.peek()});
+    Term& term = terms_.emplace_back();
     if ((cursor_.at('!') || cursor_.at('-')) && cursor_.peek_second().kind == Token::Kind::name) {
       term.sign = cursor_.take().text.front();
-      term.token = cursor_.peek();
     }
+    term.token = cursor_.peek();
     if (!cursor_.at(Token::Kind::name)) {
       read_immediate(term);
       return Shape::scalar;
     }
-    cursor_.take();
+    cursor_.skip();
     if (term.token.text == "_") return Shape::scalar;
 
     const auto [symbol, index] = context_.mention(term.token);
@@ -145,7 +146,7 @@ class Arguments {
   }
 
   void read_immediate(Term& term) {
-    if (cursor_.at(',') || cursor_.at(';') || cursor_.at(Token::Kind::word)) cursor_.fail_expecting("an operand");
+    if (!at_constant(cursor_)) cursor_.fail_expecting("an operand");
     const Constant constant = read_constant(cursor_);
     term.operand = {.kind = Kind::immediate, .value = constant.bits};
     term.constant_kind = constant.kind;
@@ -214,13 +215,13 @@ class Arguments {
     if (const auto x = find_word<std::uint32_t>(special_names, std::string(name) + ".x")) return read_axes(term, *x);
 
     const bool is_wide_counter = name.starts_with("%pm") && name.ends_with("_64");
-    const auto [stem, number] = split_number(name.substr(0, name.size() - (is_wide_counter ? 3 : 0)));
+    const auto [stem, number] = NumberedName(name.substr(0, name.size() - (is_wide_counter ? 3 : 0)));
     const bool is_numbered = stem == "%envreg" || stem == "%pm";
-    if (is_numbered && number.value_or(UINT64_MAX) >= (stem == "%pm" ? 8U : 32U)) return;
+    if (is_numbered && number >= (stem == "%pm" ? 8U : 32U)) return;
     if (const auto special = find_word<Special>(special_names, is_numbered ? stem : name)) {
       term.type = type_of(*special, name);
       term.operand = {
-          .kind = Kind::special, .index = static_cast<std::uint32_t>(*special), .value = is_numbered ? *number : 0};
+          .kind = Kind::special, .index = static_cast<std::uint32_t>(*special), .value = is_numbered ? number : 0};
     }
   }
 
@@ -233,7 +234,7 @@ class Arguments {
     term.type = Type::u32;
     term.operand = axis(component.value_or(0));
     if (component) {
-      cursor_.take();
+      cursor_.skip();
       return;
     }
     for (unsigned i = 1; i < 4; ++i) terms_.emplace_back(Term(terms_.back())).operand = axis(i);

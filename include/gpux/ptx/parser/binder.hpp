@@ -28,6 +28,9 @@ class Binder {
   void bind(const Pattern& pattern, Argument::Shape shape, std::span<const Term> terms, std::size_t position) {
     position_ = static_cast<std::uint8_t>(position);
     const Term& first = terms.front();
+    if (shape == Shape::scalar && is_plain_register(pattern, first)) {
+      return add(first.operand, pattern.kind == Pattern::Kind::result ? Role::write : Role::read, pattern.type);
+    }
     switch (pattern.kind) {
       case Pattern::Kind::address:
         if (terms.size() > 1 || (shape != Shape::address && shape != Shape::element)) {
@@ -48,7 +51,16 @@ class Binder {
   using Role = Operand::Role;
   using Shape = Argument::Shape;
 
-  void refuse(const Term& term, std::string_view complaint) {
+  /// The commonest operand by far, which needs no other check.
+  static bool is_plain_register(const Pattern& pattern, const Term& term) {
+    const Operand& operand = term.operand;
+    return operand.kind == Kind::reg && operand.value == 0 && operand.selector.count == 0 && term.sign == '\0' &&
+           (pattern.kind == Pattern::Kind::source || pattern.kind == Pattern::Kind::result) && pattern.count == 1 &&
+           pattern.second_result != Presence::always &&
+           register_fits(term.type, pattern.type, pattern.may_be_wider, false);
+  }
+
+  [[gnu::cold]] void refuse(const Term& term, std::string_view complaint) {
     if (term.operand.kind == Kind::label && !term.symbol) context_.fail_undeclared(term.token);
     context_.cursor.fail(term.token,
                          join({"operand ", std::to_string(position_ + 1), " of ", spelling_, " ", complaint}));
@@ -63,11 +75,11 @@ class Binder {
     refuse(term, "must be a register or a constant; mov " + quote(term.token.text) + " into a register first");
   }
 
-  void add(Operand operand, Role role, Type type) {
+  void add(const Operand& written, Role role, Type type) {
+    Operand& operand = instruction_.operands.emplace_back(written);
     operand.role = role;
     operand.type = type;
     operand.position = position_;
-    instruction_.operands.push_back(operand);
   }
 
   void add_label(std::uint32_t ticket) { add({.kind = Kind::label, .index = ticket}, Role::read, Type::none); }
@@ -163,9 +175,8 @@ class Binder {
     if (kind == Kind::reg) check_register(pattern, type, term, is_in_vector);
     if (kind == Kind::special) check_special(pattern, type, term, is_in_vector);
     const bool is_value = kind == Kind::reg || kind == Kind::special;
-    Operand operand = is_value ? evaluate(context_, instruction_, term, type) : address_of(type, term);
-    operand.negated = term.sign != '\0';
-    add(operand, Role::read, type);
+    add(is_value ? evaluate(context_, instruction_, term, type) : address_of(type, term), Role::read, type);
+    instruction_.operands.back().negated = term.sign != '\0';
   }
 
   void check_decorations(const Pattern& pattern, Type type, const Term& term) {

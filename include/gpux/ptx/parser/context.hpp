@@ -6,11 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include <gpux/ptx/isa/mnemonic.hpp>
 #include <gpux/ptx/limits.hpp>
 #include <gpux/ptx/module.hpp>
 #include <gpux/ptx/parser/labels.hpp>
@@ -69,15 +67,17 @@ std::uint32_t append(std::vector<Item>& items, Item item) {
 }
 
 struct Context {
-  explicit Context(std::string_view text) : cursor(text) {}
+  explicit Context(const std::string& whole) : text(whole), cursor(whole.c_str()) {}
 
+  std::string_view text;
   Cursor cursor;
   Module module;
   Scopes scopes;
   std::vector<Prototype> prototypes;
   std::vector<std::uint32_t> function_prototypes;  ///< For each of the module's functions, its place in `prototypes`.
-  std::unordered_map<std::string_view, Mnemonic> mnemonics;
+
   Draft draft;
+  std::vector<Instruction> body;  ///< Of the draft. Its room serves one function after another.
 
   [[nodiscard]] const Prototype& prototype_of(std::uint32_t function) const {
     return prototypes[function_prototypes[function]];
@@ -105,7 +105,11 @@ struct Context {
   /// Registers, and the members of a family of variables, come to exist when they are first mentioned.
   Scopes::Match mention(const Token& name) {
     const Scopes::Match match = scopes.find(name.text);
-    if (!match.symbol || *match.index != Symbol::unused) return match;
+    if (match.symbol && *match.index == Symbol::unused) create(match, name);
+    return match;
+  }
+
+  void create(const Scopes::Match& match, const Token& name) {
     const Specifiers& specifiers = match.symbol->specifiers;
     if (match.symbol->kind == Symbol::Kind::reg) {
       const auto [type, count] = scalars_of(specifiers);
@@ -114,7 +118,6 @@ struct Context {
       const Declaration member{specifiers, name, {}, {}, specifiers.element_size()};
       *match.index = append(variables_of(match.symbol->kind), variable_of(member));
     }
-    return match;
   }
 
   void fail_undeclared(const Token& name) { cursor.fail(name, quote(name.text) + " is not declared"); }

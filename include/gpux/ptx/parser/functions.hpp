@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <span>
 #include <string>
 #include <string_view>
@@ -72,7 +73,7 @@ class FunctionReader {
     context_.scopes.open();
     function.results = declare_parameters(header.results);
     function.parameters = declare_parameters(header.parameters);
-    if (has_body) read_body();
+    if (cursor_.at('{')) read_body();
     context_.scopes.close();
     context_.module.functions[index] = std::move(function);
     context_.draft = std::move(outer);
@@ -137,7 +138,7 @@ class FunctionReader {
         if (context_.scopes.depth() - outside == limits::nesting) {
           cursor_.fail(cursor_.peek(), "braces may nest " + std::to_string(limits::nesting) + " deep at most");
         }
-        cursor_.take();
+        cursor_.skip();
         context_.scopes.open();
         labels.open();
       } else if (cursor_.accept('}') || cursor_.failed()) {
@@ -147,7 +148,18 @@ class FunctionReader {
         read_directive();
       }
     } while (context_.scopes.depth() > outside);
-    if (!cursor_.failed()) labels.resolve(context_.draft.function.body, cursor_);
+    if (!cursor_.failed()) labels.resolve(context_.body, cursor_);
+    context_.draft.function.body = take_body();
+  }
+
+  /// A small body moves to a vector of just its size. A large one keeps its room, which is untouched and so free.
+  std::vector<Instruction> take_body() {
+    constexpr std::size_t large = 1U << 14U;
+    std::vector<Instruction>& body = context_.body;
+    if (body.size() >= large) return std::exchange(body, {});
+    std::vector<Instruction> exact(std::make_move_iterator(body.begin()), std::make_move_iterator(body.end()));
+    body.clear();
+    return exact;
   }
 
   void read_statement() {
@@ -160,7 +172,7 @@ class FunctionReader {
           start, {.kind = Symbol::Kind::branch_targets, .index = append(draft.branch_tables, read_branch_targets())});
     } else if (cursor_.at(".callprototype") || cursor_.at(".calltargets")) {
       context_.declare(start, {.kind = Symbol::Kind::prototype, .index = read_prototype()});
-    } else if (!draft.labels.define(start.text, static_cast<std::uint32_t>(draft.function.body.size()))) {
+    } else if (!draft.labels.define(start.text, static_cast<std::uint32_t>(context_.body.size()))) {
       cursor_.fail(start, "the label " + quote(start.text) + " is already defined in this scope");
     }
   }
@@ -220,7 +232,7 @@ class FunctionReader {
   Cursor& cursor_;
   StatementReader statements_;
   std::unordered_map<std::string_view, std::uint32_t> indices_;
-  std::uint64_t label_budget_ = cursor_.text().size();
+  std::uint64_t label_budget_ = context_.text.size();
 };
 
 }  // namespace gpux::detail::ptx

@@ -43,7 +43,7 @@ class ModuleReader {
       return cursor_.fail_expecting("a version such as 8.0");
     }
     module_.version = static_cast<unsigned>(major * 10) + static_cast<unsigned>(text.back() - '0');
-    cursor_.take();
+    cursor_.skip();
   }
 
   void read_item() {
@@ -70,14 +70,15 @@ class ModuleReader {
       std::string_view name = option.text;
       if (name.starts_with("sm_") || name.starts_with("compute_")) {
         if (!is_digit(name.back())) name.remove_suffix(1);
-        module_.target = static_cast<unsigned>(split_number(name).second.value_or(0));
+        module_.target = NumberedName(name).number;
       } else if (name == "debug") {
         module_.debug = true;
       } else if (name != "texmode_unified" && name != "texmode_independent") {
         cursor_.fail(option, "gpux does not support the target option " + quote(name));
       }
     } while (cursor_.accept(','));
-    if (module_.target == 0) cursor_.fail(start, "expected a target such as sm_80");
+    if (module_.target == 0 || module_.target == NumberedName::no_number)
+      cursor_.fail(start, "expected a target such as sm_80");
   }
 
   void read_address_size() {
@@ -103,7 +104,7 @@ class ModuleReader {
     if (!cursor_.accept(Token::Kind::word)) cursor_.expect(Token::Kind::name, "a section's name");
     cursor_.expect('{');
     while (!cursor_.at('}') && !cursor_.at('{') && !cursor_.at_end() && !cursor_.at(Token::Kind::invalid)) {
-      cursor_.take();
+      cursor_.skip();
     }
     cursor_.expect('}');
   }

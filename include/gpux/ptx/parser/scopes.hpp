@@ -6,13 +6,11 @@
 #include <deque>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
+#include <gpux/ptx/parser/flat_map.hpp>
 #include <gpux/ptx/syntax/declaration.hpp>
 #include <gpux/ptx/syntax/lexer.hpp>
-#include <gpux/ptx/syntax/literal.hpp>
 
 namespace gpux::detail::ptx {
 
@@ -26,12 +24,22 @@ struct Symbol {
   std::optional<std::uint32_t> count{};  ///< Of a family such as `%r<100>`.
 };
 
-/// Splits `%r12` into `%r` and 12.
-inline std::pair<std::string_view, std::optional<std::uint64_t>> split_number(std::string_view name) {
-  std::size_t length = name.size();
-  while (length > 0 && is_digit(name[length - 1])) --length;
-  return {name.substr(0, length), parse_digits(name.substr(length))};
-}
+/// `%r12` as `%r` and 12.
+struct NumberedName {
+  static constexpr std::uint32_t no_number = UINT32_MAX;
+
+  std::string_view stem;
+  std::uint32_t number = no_number;
+
+  explicit NumberedName(std::string_view name) : stem(name) {
+    constexpr std::size_t most_digits = 9;
+    std::uint32_t value = 0;
+    for (std::uint32_t weight = 1; !stem.empty() && is_digit(stem.back()); stem.remove_suffix(1), weight *= 10) {
+      value += weight * static_cast<std::uint32_t>(stem.back() - '0');
+    }
+    if (stem.size() < name.size() && name.size() - stem.size() <= most_digits) number = value;
+  }
+};
 
 /// Labels are not here, since they may be used before they are declared.
 class Scopes {
@@ -39,7 +47,7 @@ class Scopes {
   /// A symbol, or one member of a family.
   struct Match {
     const Symbol* symbol = nullptr;
-    std::uint32_t* index = nullptr;
+    std::uint32_t* index = nullptr;  ///< Valid until the next `find`.
   };
 
   [[nodiscard]] std::size_t depth() const { return starts_.size(); }
@@ -49,30 +57,26 @@ class Scopes {
   void close() {
     for (; entries_.size() > starts_.back(); entries_.pop_back()) {
       const Entry& entry = entries_.back();
-      Table& table = table_for(entry.symbol);
-      if (entry.hidden) {
-        table[entry.name] = entry.hidden;
-      } else {
-        table.erase(entry.name);
-      }
+      table_for(entry.symbol).find_or_add(entry.name) = entry.hidden;
     }
     starts_.pop_back();
   }
 
   /// False if the innermost scope has the name already.
   bool declare(std::string_view name, const Symbol& symbol) {
-    const Entry* const rival = symbol.count ? innermost(families_, name) : find_entry(name).first;
+    const Entry* const rival = symbol.count ? innermost(families_, name) : find_entry(name, NumberedName(name));
     if (rival && rival->depth == depth()) return false;
-    Entry*& visible = table_for(symbol)[name];
+    Entry*& visible = table_for(symbol).find_or_add(name);
     visible = &entries_.emplace_back(Entry{.name = name, .symbol = symbol, .depth = depth(), .hidden = visible});
     return true;
   }
 
-  Match find(std::string_view name) {
-    const auto [entry, number] = find_entry(name);
+  [[gnu::flatten]] Match find(std::string_view name) {
+    const NumberedName parts(name);
+    Entry* const entry = find_entry(name, parts);
     if (!entry) return {};
     if (!entry->symbol.count) return {&entry->symbol, &entry->symbol.index};
-    return {&entry->symbol, &entry->members.try_emplace(number, Symbol::unused).first->second};
+    return {&entry->symbol, &entry->members.find_or_add(parts.number, Symbol::unused)};
   }
 
  private:
@@ -81,25 +85,23 @@ class Scopes {
     Symbol symbol;
     std::size_t depth;
     Entry* hidden;  ///< Has the same name, in an outer scope.
-    std::unordered_map<std::uint32_t, std::uint32_t> members{};
+    FlatMap<std::uint32_t, std::uint32_t> members{};
   };
-  using Table = std::unordered_map<std::string_view, Entry*>;
+  using Table = FlatMap<std::string_view, Entry*>;
 
   Table& table_for(const Symbol& symbol) { return symbol.count ? families_ : singles_; }
 
   static Entry* innermost(const Table& table, std::string_view name) {
-    const auto found = table.find(name);
-    return found == table.end() ? nullptr : found->second;
+    Entry* const* const found = table.find(name);
+    return found ? *found : nullptr;
   }
 
-  [[nodiscard]] std::pair<Entry*, std::uint32_t> find_entry(std::string_view name) const {
+  [[nodiscard]] Entry* find_entry(std::string_view name, const NumberedName& parts) const {
+    Entry* family = innermost(families_, parts.stem);
+    while (family && parts.number >= *family->symbol.count) family = family->hidden;
+    if (family && family->depth == depth()) return family;
     Entry* const single = innermost(singles_, name);
-    const auto [stem, number] = split_number(name);
-    if (!number) return {single, 0};
-    Entry* family = innermost(families_, stem);
-    while (family && *number >= family->symbol.count) family = family->hidden;
-    if (!family || (single && single->depth >= family->depth)) return {single, 0};
-    return {family, static_cast<std::uint32_t>(*number)};
+    return !family || (single && single->depth > family->depth) ? single : family;
   }
 
   std::deque<Entry> entries_;

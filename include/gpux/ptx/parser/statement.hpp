@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@
 #include <gpux/ptx/parser/binder.hpp>
 #include <gpux/ptx/parser/call.hpp>
 #include <gpux/ptx/parser/context.hpp>
+#include <gpux/ptx/parser/flat_map.hpp>
 
 namespace gpux::detail::ptx {
 
@@ -36,11 +38,11 @@ class StatementReader {
     Instruction instruction = mnemonic->model;
     instruction.guard = guard;
     instruction.line = start.line;
-    instruction.offset = static_cast<std::uint32_t>(start.text.data() - cursor_.text().data());
+    instruction.offset = static_cast<std::uint32_t>(start.text.data() - context_.text.data());
     instruction.source = context_.draft.source;
     const bool is_known = instruction.opcode == "call"_op ? CallReader(context_, arguments_, instruction).read()
                                                           : read_operands(*mnemonic, opcode, instruction);
-    if (is_known) context_.draft.function.body.push_back(std::move(instruction));
+    if (is_known) context_.body.push_back(std::move(instruction));
   }
 
  private:
@@ -58,12 +60,13 @@ class StatementReader {
   const Mnemonic* read_mnemonic(const Token& opcode) {
     if (cursor_.failed()) return nullptr;
     words_.clear();
-    while (cursor_.at(Token::Kind::word)) words_.push_back(cursor_.take().text);
+    for (; cursor_.at(Token::Kind::word); cursor_.skip()) words_.push_back(cursor_.peek().text);
     const std::string_view last = words_.empty() ? opcode.text : words_.back();
     const std::string_view text(opcode.text.data(), last.data() + last.size());
-    if (const auto known = context_.mnemonics.find(text); known != context_.mnemonics.end()) return &known->second;
+    const Mnemonic*& known = by_text_.find_or_add(text);
+    if (known) return known;
     if (const auto found = find_word<Opcode>(opcode_names, opcode.text)) {
-      return &context_.mnemonics.emplace(text, match_mnemonic(*found, words_)).first->second;
+      return known = &mnemonics_.emplace_back(match_mnemonic(*found, words_));
     }
     cursor_.fail(opcode, quote(opcode.text) + " is not a PTX instruction");
     return nullptr;
@@ -82,7 +85,7 @@ class StatementReader {
         if (!open.ends_with(sign)) break;
         open.pop_back();
       }
-      cursor_.take();
+      cursor_.skip();
     }
     if (!open.empty()) cursor_.fail_expecting(quote({&open.back(), 1}));
     cursor_.expect(';');
@@ -102,14 +105,14 @@ class StatementReader {
              (argument.count == scalar_count(pattern) && (!is_predicate || pattern.type == Type::pred));
     };
     const std::span<const Argument> all = arguments_.all();
-    return has_right_count(overload) && std::equal(all.begin(), all.end(), overload.patterns.begin(), fits);
+    return std::equal(all.begin(), all.end(), overload.patterns.begin(), fits);
   }
 
   /// The overload that fits, or else one that can say why not.
   const Overload* choose(const Mnemonic& mnemonic, const Token& opcode) {
     const Overload* nearest = nullptr;
     for (const Overload& overload : mnemonic.overloads) {
-      if (has_right_shapes(overload)) return &overload;
+      if (has_right_count(overload) && (mnemonic.overloads.size() == 1 || has_right_shapes(overload))) return &overload;
       if (!nearest && has_right_count(overload)) nearest = &overload;
     }
     if (!nearest) {
@@ -178,6 +181,8 @@ class StatementReader {
   Cursor& cursor_;
   Arguments arguments_;
   Words words_;
+  std::deque<Mnemonic> mnemonics_;
+  FlatMap<std::string_view, const Mnemonic*> by_text_;
 };
 
 }  // namespace gpux::detail::ptx

@@ -160,7 +160,7 @@ inline void read_variable(Context& context, const Declaration& declaration, Link
   if (earlier != Symbol::unused && linkage == Linkage::external) return;
   const std::uint32_t index = earlier != Symbol::unused ? earlier : declare_storage(context, declaration);
   if (declaration.is_opaque && cursor.accept('=')) {
-    while (!cursor.at_end() && !cursor.accept('}')) cursor.take();
+    while (!cursor.at_end() && !cursor.accept('}')) cursor.skip();
   }
   if (index == Symbol::unused) return;
 

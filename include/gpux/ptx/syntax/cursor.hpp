@@ -13,14 +13,14 @@
 
 namespace gpux::detail::ptx {
 
-inline std::string join(std::initializer_list<std::string_view> parts) {
+[[gnu::cold]] inline std::string join(std::initializer_list<std::string_view> parts) {
   std::string whole;
   for (const std::string_view part : parts) whole += part;
   return whole;
 }
 
 /// A piece of the user's text, cut short enough for a message.
-inline std::string quote(std::string_view text) {
+[[gnu::cold]] inline std::string quote(std::string_view text) {
   constexpr std::size_t longest = 200;
   return join({"'", text.substr(0, longest), text.size() > longest ? "...'" : "'"});
 }
@@ -49,22 +49,33 @@ struct Mistake {
 /// result has to ask whether it is valid.
 class Cursor {
  public:
-  explicit Cursor(std::string_view text) : lexer_(text), token_(lexer_.next()) {}
+  explicit Cursor(const char* text) : lexer_(text) { lexer_.read(token_); }
 
-  [[nodiscard]] std::string_view text() const { return lexer_.text(); }
   [[nodiscard]] const Token& peek() const { return token_; }
-  [[nodiscard]] Token peek_second() const { return Lexer(lexer_).next(); }
+  [[nodiscard]] Token peek_second() const {
+    Token second;
+    Lexer(lexer_).read(second);
+    return second;
+  }
   [[nodiscard]] bool at(Token::Kind kind) const { return token_.kind == kind; }
   [[nodiscard]] bool at(std::string_view text) const { return token_.text == text; }
   [[nodiscard]] bool at(char sign) const { return token_.text.size() == 1 && token_.text.front() == sign; }
   [[nodiscard]] bool at_end() const { return at(Token::Kind::end); }
 
-  Token take() { return at_end() ? token_ : std::exchange(token_, lexer_.next()); }
+  void skip() {
+    if (!at_end()) lexer_.read(token_);
+  }
+
+  Token take() {
+    const Token taken = token_;
+    skip();
+    return taken;
+  }
 
   template <class Expectation>
   bool accept(Expectation expectation) {
     if (!at(expectation)) return false;
-    token_ = lexer_.next();
+    skip();
     return true;
   }
 
@@ -77,13 +88,13 @@ class Cursor {
     return take();
   }
 
-  void fail(const Token& where, std::string cause) {
+  [[gnu::cold]] void fail(const Token& where, std::string cause) {
     if (failed()) return;
     mistake_ = Mistake{.where = where, .cause = std::move(cause)};
     token_ = {};
   }
 
-  void fail_expecting(std::string_view description) {
+  [[gnu::cold]] void fail_expecting(std::string_view description) {
     fail(token_, join({"expected ", description, ", found ", describe(token_)}));
   }
 

@@ -73,7 +73,7 @@ inline std::uint32_t read_alignment(Cursor& cursor) {
 /// Passes `(...)`, as after `.attribute`. Attributes only matter to a driver.
 inline void skip_parentheses(Cursor& cursor) {
   cursor.expect('(');
-  for (std::size_t depth = 1; depth > 0; cursor.take()) {
+  for (std::size_t depth = 1; depth > 0; cursor.skip()) {
     if (cursor.at_end() || cursor.at(';') || cursor.at(".attribute")) return cursor.fail_expecting("')'");
     if (cursor.at('(')) ++depth;
     if (cursor.at(')')) --depth;
@@ -82,7 +82,7 @@ inline void skip_parentheses(Cursor& cursor) {
 
 /// Passes the rest of `.ptr .global .align 16`, which describes what a parameter points to.
 inline void skip_pointee(Cursor& cursor) {
-  if (space_named(cursor.peek().text)) cursor.take();
+  if (space_named(cursor.peek().text)) cursor.skip();
   if (cursor.accept(".align")) read_alignment(cursor);
 }
 

@@ -41,6 +41,10 @@ inline std::string describe_mismatch(Type type, Constant constant) {
   return join({"has the type ", name_of(type), ", ", problem});
 }
 
+inline bool at_unary_operator(const Cursor& cursor) {
+  return cursor.at('-') || cursor.at('+') || cursor.at('!') || cursor.at('~');
+}
+
 /// C's operators, on 64-bit integers and doubles.
 class ExpressionReader {
  public:
@@ -159,7 +163,7 @@ class ExpressionReader {
       cursor_.fail(cursor_.peek(), "a constant may nest " + std::to_string(limits::nesting) + " deep at most");
     }
     if (cursor_.accept('(')) return read_parenthesis(depth + 1);
-    if (!cursor_.at('-') && !cursor_.at('+') && !cursor_.at('!') && !cursor_.at('~')) return read_number(cursor_);
+    if (!at_unary_operator(cursor_)) return read_number(cursor_);
 
     const Token sign = cursor_.take();
     const Constant value = read_unary(depth + 1);
@@ -187,6 +191,10 @@ class ExpressionReader {
 
   Cursor& cursor_;
 };
+
+inline bool at_constant(const Cursor& cursor) {
+  return cursor.at(Token::Kind::number) || cursor.at('(') || at_unary_operator(cursor);
+}
 
 inline Constant read_constant(Cursor& cursor) { return ExpressionReader(cursor).read(); }
 

@@ -3,10 +3,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
-#include <utility>
 
 namespace gpux::detail::ptx {
 
@@ -33,138 +32,147 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 /// Never fails: what is no token comes back as `Token::Kind::invalid`. Cheap to copy, for looking ahead.
 class Lexer {
  public:
-  explicit Lexer(std::string_view text) : text_(text) {}
+  /// The text ends at its first NUL, which spares every loop a second test.
+  explicit Lexer(const char* text) : next_(text) {}
 
-  [[nodiscard]] std::string_view text() const { return text_; }
-
-  Token next() {
-    skip_blanks_and_comments();
-    const std::size_t start = position_;
-    const Token::Kind kind = scan();
-    return {.text = {text_.data() + start, position_ - start}, .line = line_, .kind = kind};
+  void read(Token& token) {
+    const char* start = skip_blanks(next_);
+    const std::uint8_t traits = traits_of(*start);
+    if ((traits & opens_name) != 0) {
+      token.kind = Kind::name;
+      next_ = end_of_name(start + 1);
+    } else if ((traits & stands_alone) != 0) {
+      token.kind = Kind::punctuation;
+      next_ = start + 1;
+    } else if (*start == '%' && continues_name(start[1])) {
+      token.kind = Kind::name;
+      next_ = end_of_name(start + 2);
+    } else {
+      start = skip_comments(start);
+      token.kind = scan(start);
+    }
+    token.text = {start, next_};
+    token.line = line_;
   }
 
  private:
   using Kind = Token::Kind;
 
-  static bool continues_name(char c) {
-    static constexpr auto table = [] {
-      std::array<bool, 256> allowed{};
-      for (const char letter : std::string_view("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$")) {
-        allowed[static_cast<unsigned char>(letter)] = true;
-      }
-      return allowed;
-    }();
-    return table[static_cast<unsigned char>(c)];
+  // Only the commonest tokens are told by their first character. `W` may open `WARP_SZ`.
+  static constexpr std::uint8_t blank = 1, in_name = 2, opens_name = 4, stands_alone = 8;
+
+  static constexpr auto character_traits = [] {
+    std::array<std::uint8_t, 256> traits{};
+    const auto mark = [&](std::string_view characters, std::uint8_t trait) {
+      for (const char c : characters) traits[static_cast<unsigned char>(c)] = trait;
+    };
+    mark(" \t\n\v\f\r", blank);
+    mark("0123456789W", in_name);
+    mark("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVXYZ_$", in_name | opens_name);
+    mark(",;:()[]{}@+-*^~?", stands_alone);
+    return traits;
+  }();
+
+  static std::uint8_t traits_of(char c) { return character_traits[static_cast<unsigned char>(c)]; }
+  static bool continues_name(char c) { return (traits_of(c) & in_name) != 0; }
+
+  static const char* end_of_name(const char* at) {
+    while (continues_name(*at)) ++at;
+    return at;
   }
 
-  [[nodiscard]] char at(std::size_t position) const { return position < text_.size() ? text_[position] : '\0'; }
-  [[nodiscard]] char ahead(std::size_t distance = 0) const { return at(position_ + distance); }
-
-  [[nodiscard]] std::size_t end_of_name(std::size_t position) const {
-    while (continues_name(at(position))) ++position;
-    return position;
-  }
-
-  [[nodiscard]] std::size_t end_of_digits(std::size_t position) const {
-    while (is_digit(at(position))) ++position;
-    return position;
+  static const char* end_of_digits(const char* at) {
+    while (is_digit(*at)) ++at;
+    return at;
   }
 
   /// Passes `12`, `1.5`, `.5` or `1e-3`.
-  [[nodiscard]] std::size_t end_of_decimal(std::size_t position) const {
-    position = end_of_digits(position);
-    if (at(position) == '.') position = end_of_digits(position + 1);
-    if (at(position) != 'e' && at(position) != 'E') return position;
-    const std::size_t exponent = position + (at(position + 1) == '+' || at(position + 1) == '-' ? 2 : 1);
-    return is_digit(at(exponent)) ? end_of_digits(exponent) : position;
+  static const char* end_of_decimal(const char* at) {
+    at = end_of_digits(at);
+    if (*at == '.') at = end_of_digits(at + 1);
+    if (*at != 'e' && *at != 'E') return at;
+    const char* const exponent = at + (at[1] == '+' || at[1] == '-' ? 2 : 1);
+    return is_digit(*exponent) ? end_of_digits(exponent) : at;
   }
 
   /// The C preprocessor leaves `# 12 "file"` and `#line 12` behind.
-  [[nodiscard]] bool at_line_marker() const {
-    return (ahead(1) == ' ' && is_digit(ahead(2))) || text_.substr(position_).starts_with("#line");
+  static bool is_line_marker(const char* at) {
+    return *at == '#' && ((at[1] == ' ' && is_digit(at[2])) || std::strncmp(at, "#line", 5) == 0);
   }
 
-  void skip_blanks_and_comments() {
-    for (;;) {
-      const char c = ahead();
-      if (c == ' ' || (c >= '\t' && c <= '\r')) {
-        line_ += c == '\n' ? 1U : 0U;
-        ++position_;
-      } else if ((c == '/' && ahead(1) == '/') || (c == '#' && at_line_marker())) {
-        position_ = std::min(text_.find('\n', position_), text_.size());
-      } else if (c != '/' || ahead(1) != '*' || !skip_block_comment()) {
-        return;
+  /// Null if the comment never ends.
+  static const char* end_of_block_comment(const char* at) {
+    for (at += 2; *at != '\0'; ++at) {
+      if (*at == '*' && at[1] == '/') return at + 2;
+    }
+    return nullptr;
+  }
+
+  const char* skip_blanks(const char* at) {
+    for (; traits_of(*at) == blank; ++at) {
+      if (*at == '\n') ++line_;
+    }
+    return at;
+  }
+
+  const char* skip_comments(const char* at) {
+    for (;; at = skip_blanks(at)) {
+      if ((*at == '/' && at[1] == '/') || is_line_marker(at)) {
+        while (*at != '\n' && *at != '\0') ++at;
+        continue;
       }
+      const char* const end = *at == '/' && at[1] == '*' ? end_of_block_comment(at) : nullptr;
+      if (!end) return at;
+      line_ += static_cast<std::uint32_t>(std::count(at, end, '\n'));
+      at = end;
     }
   }
 
-  bool skip_block_comment() {
-    const std::size_t close = text_.find("*/", position_ + 2);
-    if (close == std::string_view::npos) return false;
-    for (; position_ < close + 2; ++position_) line_ += text_[position_] == '\n' ? 1U : 0U;
-    return true;
-  }
-
-  Kind scan() {
-    if (position_ == text_.size()) return Kind::end;
-    const char c = ahead();
+  /// Passes the token at `start`, whatever it is.
+  Kind scan(const char* start) {
+    const char c = *start;
+    next_ = start;
+    if (c == '\0') return Kind::end;
     // `.5` is a number, and `.2d` a word.
-    if (is_digit(c) || (c == '.' && is_digit(ahead(1)) && !continues_name(at(end_of_decimal(position_))))) {
-      position_ = end_of_name(end_of_decimal(position_));
+    if (is_digit(c) || (c == '.' && is_digit(start[1]) && !continues_name(*end_of_decimal(start)))) {
+      next_ = end_of_name(end_of_decimal(start));
       return Kind::number;
     }
-    if (continues_name(c) || (c == '%' && continues_name(ahead(1)))) {
-      const std::size_t start = std::exchange(position_, end_of_name(position_ + 1));
-      return text_.substr(start, position_ - start) == warp_size_name ? Kind::number : Kind::name;
-    }
-    if (c == '.' && continues_name(ahead(1))) {
-      position_ = end_of_name(position_ + 1);
-      while (ahead() == ':' && ahead(1) == ':') position_ = end_of_name(position_ + 2);
+    if (c == '.' && continues_name(start[1])) {
+      next_ = end_of_name(start + 1);
+      while (*next_ == ':' && next_[1] == ':') next_ = end_of_name(next_ + 2);
       return Kind::word;
+    }
+    if (continues_name(c) || (c == '%' && continues_name(start[1]))) {
+      next_ = end_of_name(start + 1);
+      return std::string_view(start, next_) == warp_size_name ? Kind::number : Kind::name;
     }
     return c == '"' ? scan_string() : scan_punctuation();
   }
 
   Kind scan_string() {
-    for (++position_; position_ < text_.size() && ahead() != '\n'; ++position_) {
-      if (ahead() == '"') {
-        ++position_;
+    for (++next_; *next_ != '\0' && *next_ != '\n'; ++next_) {
+      if (*next_ == '"') {
+        ++next_;
         return Kind::string;
       }
-      if (ahead() == '\\' && (ahead(1) == '"' || ahead(1) == '\\')) ++position_;
+      if (*next_ == '\\' && (next_[1] == '"' || next_[1] == '\\')) ++next_;
     }
     return Kind::invalid;
   }
 
   Kind scan_punctuation() {
-    const char c = text_[position_++];
-    // clang-format off
-    switch (c) {
-      case ',': case ';': case ':': case '(': case ')': case '[': case ']': case '{': case '}':
-      case '@': case '+': case '-': case '*': case '%': case '^': case '~': case '?':
-        return Kind::punctuation;
-      case '<': case '>':
-        if (ahead() == c || ahead() == '=') ++position_;
-        return Kind::punctuation;
-      case '&': case '|':
-        if (ahead() == c) ++position_;
-        return Kind::punctuation;
-      case '=': case '!':
-        if (ahead() == '=') ++position_;
-        return Kind::punctuation;
-      case '/':
-        if (ahead() != '*') return Kind::punctuation;
-        position_ = text_.size();
-        return Kind::invalid;
-      default:
-        return Kind::invalid;
+    const char first = *next_++;
+    if (first == '/' && *next_ == '*') {
+      next_ += std::strlen(next_);
+      return Kind::invalid;
     }
-    // clang-format on
+    const auto is_among = [&](std::string_view signs) { return signs.find(first) != std::string_view::npos; };
+    if ((*next_ == first && is_among("<>&|")) || (*next_ == '=' && is_among("<>=!"))) ++next_;
+    return traits_of(first) == stands_alone || is_among("<>&|=!/%") ? Kind::punctuation : Kind::invalid;
   }
 
-  std::string_view text_;
-  std::size_t position_ = 0;
+  const char* next_;
   std::uint32_t line_ = 1;
 };
 

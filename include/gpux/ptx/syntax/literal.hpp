@@ -25,7 +25,8 @@ struct Constant {
 };
 
 /// The value of `digits`, if that is all they are and it fits.
-inline std::optional<std::uint64_t> parse_digits(std::string_view digits, int base = 10) {
+template <int base = 10>
+std::optional<std::uint64_t> parse_digits(std::string_view digits) {
   std::uint64_t value = 0;
   const char* const first = digits.data();
   const char* const last = first + digits.size();
@@ -33,16 +34,17 @@ inline std::optional<std::uint64_t> parse_digits(std::string_view digits, int ba
   return error == std::errc{} && stop == last ? std::optional(value) : std::nullopt;
 }
 
-inline std::optional<Constant> parse_integer(std::string_view digits, int base) {
+template <int base>
+std::optional<Constant> parse_integer(std::string_view digits) {
   const bool has_suffix = digits.ends_with('U');
-  const auto value = parse_digits(digits.substr(0, digits.size() - (has_suffix ? 1 : 0)), base);
+  const auto value = parse_digits<base>(digits.substr(0, digits.size() - (has_suffix ? 1 : 0)));
   if (!value) return std::nullopt;
   const bool is_unsigned = has_suffix || *value > INT64_MAX;
   return Constant{is_unsigned ? Constant::Kind::unsigned_integer : Constant::Kind::signed_integer, *value};
 }
 
 inline std::optional<Constant> parse_float_bits(std::string_view digits, Constant::Kind kind) {
-  const auto bits = parse_digits(digits, 16);
+  const auto bits = parse_digits<16>(digits);
   if (!bits || digits.size() != (kind == Constant::Kind::f32 ? 8U : 16U)) return std::nullopt;
   return Constant{kind, *bits};
 }
@@ -61,14 +63,14 @@ inline std::optional<Constant> parse_number(std::string_view text) {
   if (text == warp_size_name) return Constant{Constant::Kind::signed_integer, 32};
   if (text.size() > 2 && text.front() == '0') {
     switch (text[1] | ('a' ^ 'A')) {
-      case 'x': return parse_integer(text.substr(2), 16);
-      case 'b': return parse_integer(text.substr(2), 2);
+      case 'x': return parse_integer<16>(text.substr(2));
+      case 'b': return parse_integer<2>(text.substr(2));
       case 'f': return parse_float_bits(text.substr(2), Constant::Kind::f32);
       case 'd': return parse_float_bits(text.substr(2), Constant::Kind::f64);
       default: break;
     }
   }
-  if (const auto integer = parse_integer(text, text.starts_with('0') ? 8 : 10)) return integer;
+  if (const auto integer = text.starts_with('0') ? parse_integer<8>(text) : parse_integer<10>(text)) return integer;
   return text.find_first_of(".eE") == std::string_view::npos ? std::nullopt : parse_decimal_float(text);
 }
 
@@ -98,7 +100,7 @@ inline std::string read_string(Cursor& cursor) {
   std::string text;
   for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
     const bool is_escape = quoted[i] == '\\';
-    const auto octal = is_escape ? parse_digits(quoted.substr(i + 1, 3), 8) : std::nullopt;
+    const auto octal = is_escape ? parse_digits<8>(quoted.substr(i + 1, 3)) : std::nullopt;
     if (octal && *octal >= 0x80 && *octal <= 0xFF) {
       text += static_cast<char>(*octal);
       i += 3;

@@ -1,0 +1,1 @@
+tests += {'ptx': files('instructions.cpp', 'parse.cpp', 'signatures.cpp')}
