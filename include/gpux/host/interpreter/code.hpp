@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include <gpux/host/interpreter/attributes.hpp>
 #include <gpux/host/kernel/float_mode.hpp>
 #include <gpux/host/kernel/plan.hpp>
 #include <gpux/host/ops/operation.hpp>
@@ -26,8 +27,17 @@ constexpr Width width_of(ptx::Type type) {
   return bits_of(type) > 32 ? Width::wide : Width::narrow;
 }
 
+GPUX_DETAIL_INLINE std::size_t bytes_per_warp(Width width) {
+  return width == Width::predicate ? 4 : std::size_t{128} * static_cast<unsigned>(width);
+}
+
+/// The first slots hold nothing from one step to the next. They take results that nobody reads, or that are not final.
+GPUX_DETAIL_INLINE Slot spare_slot(Width width) { return static_cast<Slot>(width); }
+
 struct SlotSet {
   std::vector<std::uint64_t> words;
+
+  static std::size_t words_for(std::size_t slots) { return (slots + 63) / 64; }
 
   void insert(Slot slot) {
     if (slot / 64 >= words.size()) words.resize(slot / 64 + 1);
@@ -65,18 +75,26 @@ struct Use {
   bool negated = false;
 };
 
+struct Batch;
 struct Block;
 struct Step;
 
 /// Carries out a step for the block's active threads. Gives the next step, or null when no thread can go on.
 using Handler = const Step* (*)(Block&, const Step&);
 
+/// The part of a fast path that computes.
+using Loop = void (*)(const Batch&);
+
+/// Which of a loop's results may be wrong: an f32 NaN in its bits alone, or else any that has the given value.
+enum class Doubt : std::uint8_t { none, nan_bits, not_a_number, most_negative };
+
 struct alignas(64) Step {
   Handler run = nullptr;
 
-  // What the fast paths need, in the step's first cache line.
+  // What the fast paths need comes first, to share a cache line.
+  Loop loop = nullptr;
   Slot result = 0;
-  Slot a = 0;
+  Slot a = 0;  ///< A source that is missing repeats the first.
   Slot b = 0;
   Slot c = 0;
   std::uint64_t offset = 0;  ///< Of the address.
@@ -84,20 +102,25 @@ struct alignas(64) Step {
   std::int32_t skipped = 0;
   std::uint32_t site = 0;  ///< Numbers the steps that touch memory.
   ptx::Space space = ptx::Space::generic;
-  std::uint8_t count = 0;  ///< Of the values that a load or store moves.
-  bool inverted = false;   ///< Of a comparison that is run as its opposite.
-  Slot values[4]{};        // NOLINT(modernize-avoid-c-arrays): what it moves; see GPUX_DETAIL_HOT
+  std::uint8_t count = 0;  ///< Of a loop's sources, or of the values that an access moves.
+  Width a_width{};
+  Width b_width{};
+  Width c_width{};
+  FloatMode mode{};
+  Doubt doubt = Doubt::none;
+  bool inverted = false;  ///< Of a comparison that is run as its opposite.
+  Slot values[4]{};       // NOLINT(modernize-avoid-c-arrays): what an access moves; see GPUX_DETAIL_HOT
 
-  FloatMode mode{};  ///< That in which `run_in_mode` runs, if it is not the default.
-  Handler run_in_mode = nullptr;
   const ptx::Instruction* instruction = nullptr;
   ops::LaneFunction lane_function = nullptr;
   ops::WarpFunction warp_function = nullptr;
   std::vector<Use> in{};
   std::vector<Use> out{};
   std::vector<std::int32_t> table{};  ///< The targets of `brx`.
-  SlotSet live{};                     ///< On entry, for the steps at which threads can be left behind.
-  std::vector<Slot> saved{};          ///< What a recursive call must restore.
+  /// For the steps at which threads can be left behind: what they, or their callers, may still read. It spans all
+  /// slots.
+  std::optional<SlotSet> live{};
+  std::vector<Slot> saved{};  ///< What a recursive call must restore.
 };
 
 /// A slot that the kernel only reads.
@@ -137,8 +160,7 @@ struct Code {
   std::vector<PresetSlot> launch_presets;
   std::vector<PresetSlot> block_presets;
   std::vector<Slot> read_before_written;
-  Slot frame = 0;  ///< The local address of the running function's frame; the kernel's is 0.
-  Slot unused_predicate = 0;
+  Slot frame = 0;               ///< The local address of the running function's frame; the kernel's is 0.
   SlotSet live_across_calls;    ///< What the callers of a function may still need.
   std::vector<Callee> callees;  ///< By the function's index in the module.
   std::uint32_t sites = 0;

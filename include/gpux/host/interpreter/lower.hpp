@@ -13,6 +13,7 @@
 #include <gpux/host/interpreter/fast/select.hpp>
 #include <gpux/host/interpreter/general/select.hpp>
 #include <gpux/host/interpreter/operands.hpp>
+#include <gpux/host/kernel/nan_visibility.hpp>
 #include <gpux/host/kernel/plan.hpp>
 
 namespace gpux::detail::host::interpreter {
@@ -69,10 +70,16 @@ class RoutineLowering {
     }
     if (general::suspends(step.run)) suspending_.push_back(code_.steps.size());
     if (plan_.image->device().machine.fast_paths && fast::cpu_has_vectors()) {
-      if (const Handler faster = fast::select(step)) step.run = faster;
+      fast::speed_up(step, is_nan_visible(instruction));
     }
     code_.steps.push_back(std::move(step));
     return {};
+  }
+
+  [[nodiscard]] bool is_nan_visible(const ptx::Instruction& instruction) const {
+    bool visible = false;
+    ptx::for_each_written(instruction, [&](std::uint32_t reg) { visible = visible || nan_is_visible_[reg]; });
+    return visible;
   }
 
   Handler select_general(Step& step) const {
@@ -200,10 +207,22 @@ class RoutineLowering {
   Code& code_;
   CommonSlots& common_;
   Operands operands_;
+  std::vector<bool> nan_is_visible_ = nan_bits_are_visible(routine_.function);
   std::vector<std::size_t> starts_;      // The first step of each block.
   std::vector<std::size_t> suspending_;  // Steps of the block in hand.
   std::vector<Branch> branches_;
 };
+
+inline void complete_live_sets(Code& code) {
+  for (std::size_t i = 0; i < code.steps.size(); ++i) {
+    std::optional<SlotSet>& live = code.steps[i].live;
+    if (!live) continue;
+    live->words.resize(SlotSet::words_for(code.slots.size()));
+    const std::vector<std::uint64_t>& of_callers = code.live_across_calls.words;
+    for (std::size_t word = 0; i < code.entry && word < of_callers.size(); ++word)
+      live->words[word] |= of_callers[word];
+  }
+}
 
 /// The code points into the plan.
 inline Expected<Code> lower(const KernelPlan& plan) {
@@ -218,6 +237,7 @@ inline Expected<Code> lower(const KernelPlan& plan) {
                                         std::to_string(most_live_values) +
                                         " values in registers at once, which is the host backend's limit");
   }
+  complete_live_sets(code);
   return code;
 }
 

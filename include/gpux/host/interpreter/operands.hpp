@@ -21,12 +21,8 @@ class CommonSlots {
  public:
   explicit CommonSlots(Code& code) : code_(code) {
     for (const Width width : {Width::predicate, Width::narrow, Width::wide}) add(width, true);
-    code_.unused_predicate = unused(Width::predicate);
     code_.frame = add(Width::narrow, true);
   }
-
-  /// Takes results that nobody reads.
-  static Slot unused(Width width) { return static_cast<Slot>(width); }
 
   Slot of(const Preset& preset) {
     const auto [found, is_new] = presets_.try_emplace(preset);
@@ -105,7 +101,7 @@ class Operands {
       }
       case Kind::function:
         return common_.constant(ops::function_address(operand.index) + operand.value, ptx::Type::u64);
-      default: return Use(CommonSlots::unused(width_of(type)), width_of(type), type);
+      default: return Use(spare_slot(width_of(type)), width_of(type), type);
     }
   }
 

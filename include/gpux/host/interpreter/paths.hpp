@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -19,24 +20,21 @@ namespace gpux::detail::host::interpreter {
 class Paths {
  public:
   Paths(const Shape& shape, const Code& code)
-      : code_(code),
-        warps_(shape.warps),
-        whole_(shape, Mask::whole(shape)),
+      : whole_(shape, Mask::whole(shape)),
         part_(whole_),
-        held_((code.slots.size() + 63) / 64),
+        held_(SlotSet::words_for(code.slots.size())),
         held_by_waiters_(held_.size()) {}
   Paths(const Paths&) = delete;
   Paths& operator=(const Paths&) = delete;
 
   /// All threads become active.
   GPUX_DETAIL_HOT void restart() {
-    if (!alone_) {
-      ready_.clear();
-      resting_.clear();
-      waiting_ = 0;
-      note_held();
-    }
-    alive_ = whole_.mask();
+    ready_.clear();
+    earliest_ready_ = nullptr;
+    resting_.clear();
+    waiting_ = 0;
+    alone_ = true;
+    if (any_exited_) alive_ = whole_.mask();
     any_exited_ = false;
     active_ = &whole_;
     budget_ = full_budget;
@@ -57,6 +55,13 @@ class Paths {
   /// The active threads move on to `to`. This and the functions below give the step to run next.
   GPUX_DETAIL_INLINE const Step* go_to(const Step* to) {
     if (earliest_ready_ == nullptr || to < earliest_ready_) return to;
+    if (to == earliest_ready_ && would_all_be_together()) {
+      ready_.pop_back();
+      earliest_ready_ = nullptr;
+      alone_ = true;
+      active_ = &whole_;
+      return to;
+    }
     leave_at(to, active_->mask());
     return resume();
   }
@@ -71,16 +76,47 @@ class Paths {
   /// Some of the active threads jump. Once all have, call `resume`.
   GPUX_DETAIL_HOT void branch(const Step& from, std::int32_t distance, const Mask& threads) {
     if (distance > 0 || --budget_ > 0) return leave_at(&from + distance, threads);
-    resting_.push_back({&from + distance, threads});
+    resting_.emplace_back(threads, &from + distance);
     budget_ = full_budget;
+  }
+
+  /// The active threads part ways. The `near` ones jump to the earlier step.
+  GPUX_DETAIL_INLINE const Step* split(const Step& from, std::int32_t near, const Mask& near_threads, std::int32_t far,
+                                       const Mask& far_threads) {
+    const bool was_alone = alone_;
+    branch(from, far, far_threads);
+    if (far <= 0 || earliest_ready_ <= &from + near || (near <= 0 && --budget_ <= 0)) {
+      branch(from, near, near_threads);
+      return resume();
+    }
+    add_live(held_words_, *(&from + far), was_alone);
+    part_.assign(near_threads);
+    active_ = &part_;
+    return &from + near;
   }
 
   /// Makes `threads` ready at `step`.
   GPUX_DETAIL_HOT void leave_at(const Step* step, const Mask& threads) {
-    Mask& mask = ready_at(step);
-    for (unsigned warp = 0; warp < warps_; ++warp) mask[warp] |= threads[warp];
+    alone_ = false;
+    if (step == earliest_ready_) {
+      ready_.back().threads = ready_.back().threads | threads;
+    } else if (earliest_ready_ == nullptr || step < earliest_ready_) {
+      ready_.emplace_back(threads, step);
+      earliest_ready_ = step;
+    } else {
+      leave_behind(step, threads);
+    }
   }
-  void leave_at(const Step* step, unsigned warp, std::uint32_t lanes) { ready_at(step)[warp] |= lanes; }
+
+  void leave_at(const Step* step, unsigned warp, std::uint32_t lanes) {
+    if (step == earliest_ready_) {
+      ready_.back().threads[warp] |= lanes;
+      return;
+    }
+    Mask threads{};
+    threads[warp] = lanes;
+    leave_at(step, threads);
+  }
 
   /// The active threads have looked for a change that another thread must make, which brings their rest nearer.
   void note_poll(bool of_other_blocks) {
@@ -91,9 +127,8 @@ class Paths {
 
   /// Some lanes wait at `step` until `release` sends them to the next one.
   void wait_at(const Step& step, std::uint32_t lanes) {
-    if (waiting_ == 0) std::ranges::fill(held_by_waiters_, 0);
+    add_live(held_by_waiters_.data(), step, waiting_ == 0);
     waiting_ += std::popcount(lanes);
-    add_live(held_by_waiters_.data(), step);
   }
   void release(const Step& step, unsigned warp, std::uint32_t lanes) {
     waiting_ -= std::popcount(lanes);
@@ -101,7 +136,7 @@ class Paths {
   }
 
   GPUX_DETAIL_HOT void exit_active() {
-    for (unsigned warp = 0; warp < warps_; ++warp) alive_[warp] &= ~active_->mask()[warp];
+    alive_ = without(alive_, active_->mask());
     any_exited_ = true;
   }
 
@@ -114,7 +149,7 @@ class Paths {
   GPUX_DETAIL_HOT const Step* resume() {
     const Step* step = earliest_ready_;
     if (step == nullptr) return nullptr;
-    const bool all = ready_.size() == 1 && resting_.empty() && waiting_ == 0 && !any_exited_;
+    const bool all = would_all_be_together();
     if (!all) part_.assign(ready_.back().threads);
     active_ = all ? &whole_ : &part_;
     ready_.pop_back();
@@ -124,45 +159,51 @@ class Paths {
 
  private:
   struct Path {
-    const Step* step;
+    Path(const Mask& its_threads, const Step* its_step) : threads(its_threads), step(its_step) {}
+
     Mask threads;
+    const Step* step;
   };
 
   /// Rounds of loops between rests. A rest lets threads that have left a loop go on without those still in it.
   static constexpr int full_budget = 1 << 16;
   static constexpr int polls_before_rest = 16;
 
-  GPUX_DETAIL_HOT Mask& ready_at(const Step* step) {
-    auto place = ready_.end();
-    while (place != ready_.begin() && (place - 1)->step <= step) --place;
-    if (place == ready_.end() || place->step != step) place = ready_.insert(place, {step, {}});
-    earliest_ready_ = ready_.back().step;
-    alone_ = false;
-    return place->threads;
+  /// Whether the one ready path and the active threads make up the whole block.
+  [[nodiscard]] GPUX_DETAIL_INLINE bool would_all_be_together() const {
+    return ready_.size() == 1 && resting_.empty() && waiting_ == 0 && !any_exited_;
   }
 
-  GPUX_DETAIL_INLINE void add_live(std::uint64_t* words, const Step& step) const {
-    std::uint64_t* word = words;
-    for (const std::uint64_t live : step.live.words) *word++ |= live;
-    if (&step >= &code_.steps[code_.entry]) return;
-    for (const std::uint64_t live : code_.live_across_calls.words) *words++ |= live;
+  [[gnu::noinline]] void leave_behind(const Step* step, const Mask& threads) {
+    const auto place = std::ranges::lower_bound(ready_, step, std::greater{}, &Path::step);
+    if (place->step == step) {
+      place->threads = place->threads | threads;
+    } else {
+      ready_.emplace(place, threads, step);
+    }
+  }
+
+  /// Adds the slots that threads at `step` may still read to `words`, or to nothing if `afresh`.
+  GPUX_DETAIL_INLINE void add_live(std::uint64_t* words, const Step& step, bool afresh) const {
+    const std::uint64_t kept = afresh ? 0 : ~std::uint64_t{0};
+    const std::uint64_t* live = step.live->words.data();
+    for (std::size_t i = 0; i < held_.size(); ++i) words[i] = (words[i] & kept) | live[i];
   }
 
   GPUX_DETAIL_HOT void note_held() {
     earliest_ready_ = ready_.empty() ? nullptr : ready_.back().step;
     alone_ = ready_.empty() && resting_.empty() && waiting_ == 0;
     if (alone_) return;
-    for (std::size_t i = 0; i < held_.size(); ++i) held_words_[i] = waiting_ > 0 ? held_by_waiters_[i] : 0;
-    for (const Path& path : ready_) add_live(held_words_, *path.step);
-    for (const Path& path : resting_) add_live(held_words_, *path.step);
+    bool afresh = waiting_ == 0;
+    if (!afresh) std::ranges::copy(held_by_waiters_, held_words_);
+    for (const Path& path : ready_) add_live(held_words_, *path.step, std::exchange(afresh, false));
+    for (const Path& path : resting_) add_live(held_words_, *path.step, std::exchange(afresh, false));
   }
 
-  const Code& code_;
-  unsigned warps_;
   ThreadSet whole_;
   ThreadSet part_;
   const ThreadSet* active_ = &whole_;
-  Mask alive_;
+  Mask alive_ = whole_.mask();
   std::vector<Path> ready_;  // The earliest last.
   const Step* earliest_ready_ = nullptr;
   std::vector<Path> resting_;

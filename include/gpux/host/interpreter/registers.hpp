@@ -97,19 +97,17 @@ class RegisterFile {
   }
 
   /// Changes the value for `threads` alone.
-  GPUX_DETAIL_HOT void blend(Register& reg, const ThreadSet& threads, const Affine& value) const {
+  [[gnu::noinline]] GPUX_DETAIL_HOT void blend(Register& reg, const ThreadSet& threads, const Affine& value) const {
     make_varying(reg);
     if (reg.width != Width::predicate) {
       for (const Run& run : threads.runs()) fill_run(reg, run, value);
       return;
     }
-    for (unsigned warp = threads.first_warp(); warp < threads.end_warp(); ++warp) {
-      std::uint32_t& word = reg.lanes<std::uint32_t>()[warp];
-      word = value.base != 0 ? word | threads.mask()[warp] : word & ~threads.mask()[warp];
-    }
+    Mask& holds = *reg.lanes<Mask>();
+    holds = value.base != 0 ? holds | threads.mask() : without(holds, threads.mask());
   }
 
-  GPUX_DETAIL_INLINE Bits read(const Use& use, unsigned thread) {
+  Bits read(const Use& use, unsigned thread) {
     Register& reg = (*this)[use.slot];
     Bits bits = reg.affine.base;
     if (reg.form != Form::uniform) {
@@ -130,7 +128,7 @@ class RegisterFile {
                          : bits >> use.unused_bits;
   }
 
-  GPUX_DETAIL_INLINE void write(const Use& use, unsigned thread, Bits bits) {
+  void write(const Use& use, unsigned thread, Bits bits) {
     Register& reg = (*this)[use.slot];
     make_varying(reg);
     bits = widen(use, bits);
@@ -160,7 +158,7 @@ class RegisterFile {
   [[nodiscard]] std::size_t lines_for(const SlotFacts& slot) const {
     if (!slot.can_vary) return 0;
     if (slot.width == Width::predicate) return sizeof(Mask) / sizeof(Line);
-    return std::size_t{shape_.warps} * warp_size * (slot.width == Width::wide ? 8 : 4) / sizeof(Line) + 1;
+    return shape_.warps * bytes_per_warp(slot.width) / sizeof(Line) + 1;
   }
 
   GPUX_DETAIL_INLINE static void fill_run(Register& reg, const Run& run, const Affine& value) {

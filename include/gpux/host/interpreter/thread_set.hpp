@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include <gpux/host/interpreter/attributes.hpp>
@@ -29,18 +28,54 @@ struct Shape {
   unsigned warps;
 };
 
+/// A `std::span` that costs nothing in a debug build.
+template <class T>
+struct Slice {
+  const T* first;
+  const T* last;
+
+  [[nodiscard]] GPUX_DETAIL_INLINE const T* begin() const { return first; }
+  [[nodiscard]] GPUX_DETAIL_INLINE const T* end() const { return last; }
+};
+
 /// A bit for each thread, a word for each warp.
 struct Mask {
-  std::uint32_t words[most_warps]{};  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
+  using Part [[gnu::vector_size(16), gnu::may_alias]] = std::uint32_t;
+  static constexpr unsigned part_count = most_warps / 4;
 
-  GPUX_DETAIL_INLINE std::uint32_t& operator[](unsigned warp) { return words[warp]; }
-  GPUX_DETAIL_INLINE std::uint32_t operator[](unsigned warp) const { return words[warp]; }
+  Part parts[part_count];  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
+
+  GPUX_DETAIL_INLINE std::uint32_t& operator[](unsigned warp) { return reinterpret_cast<std::uint32_t*>(parts)[warp]; }
+  GPUX_DETAIL_INLINE std::uint32_t operator[](unsigned warp) const {
+    return reinterpret_cast<const std::uint32_t*>(parts)[warp];
+  }
 
   static Mask whole(const Shape& shape) {
-    Mask mask;
+    Mask mask{};
     for (unsigned warp = 0; warp < shape.warps; ++warp) mask[warp] = all_lanes;
     mask[shape.warps - 1] >>= shape.warps * warp_size - shape.threads;
     return mask;
+  }
+
+  [[nodiscard]] GPUX_DETAIL_INLINE bool any() const {
+    const Part all = parts[0] | parts[1] | parts[2] | parts[3] | parts[4] | parts[5] | parts[6] | parts[7];
+    return (all[0] | all[1] | all[2] | all[3]) != 0;
+  }
+
+  GPUX_DETAIL_INLINE friend Mask operator&(const Mask& a, const Mask& b) { return combine<0>(a, b); }
+  GPUX_DETAIL_INLINE friend Mask operator|(const Mask& a, const Mask& b) { return combine<1>(a, b); }
+  GPUX_DETAIL_INLINE friend Mask without(const Mask& a, const Mask& b) { return combine<2>(a, b); }
+
+ private:
+  template <int operation>
+  GPUX_DETAIL_INLINE static Mask combine(const Mask& a, const Mask& b) {
+    Mask result;
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < part_count; ++i) {
+      result.parts[i] =
+          operation == 1 ? a.parts[i] | b.parts[i] : a.parts[i] & (operation == 0 ? b.parts[i] : ~b.parts[i]);
+    }
+    return result;
   }
 };
 
@@ -67,10 +102,16 @@ class ThreadSet {
 
   GPUX_DETAIL_HOT void assign(const Mask& mask) {
     mask_ = mask;
-    for (first_warp_ = 0; mask_[first_warp_] == 0;) ++first_warp_;
-    for (end_warp_ = shape_.warps; mask_[end_warp_ - 1] == 0;) --end_warp_;
-    first_ = first_warp_ * warp_size + static_cast<unsigned>(__builtin_ctz(mask_[first_warp_]));
-    end_ = end_warp_ * warp_size - static_cast<unsigned>(__builtin_clz(mask_[end_warp_ - 1]));
+    unsigned count = 0;
+    for (unsigned warp = 0, end = shape_.warps; warp < end; ++warp) {
+      warps_[count] = static_cast<std::uint8_t>(warp);
+      count += mask[warp] != 0 ? 1U : 0U;
+    }
+    warp_count_ = count;
+    const unsigned first_warp = warps_[0];
+    const unsigned last_warp = warps_[count - 1];
+    first_ = first_warp * warp_size + static_cast<unsigned>(__builtin_ctz(mask[first_warp]));
+    end_ = (last_warp + 1) * warp_size - static_cast<unsigned>(__builtin_clz(mask[last_warp]));
     box_ = {.column = first_, .more_columns = end_ - 1 - first_};
     if (shape_.rows > 1) {
       box_.row = first_ / shape_.width;
@@ -82,19 +123,12 @@ class ThreadSet {
   }
 
   [[nodiscard]] GPUX_DETAIL_INLINE const Mask& mask() const { return mask_; }
-  [[nodiscard]] GPUX_DETAIL_INLINE unsigned first_warp() const { return first_warp_; }
-  [[nodiscard]] GPUX_DETAIL_INLINE unsigned end_warp() const { return end_warp_; }
+  /// Those with a thread in the set.
+  [[nodiscard]] GPUX_DETAIL_INLINE Slice<std::uint8_t> warps() const { return {warps_, warps_ + warp_count_}; }
   [[nodiscard]] GPUX_DETAIL_INLINE unsigned first() const { return first_; }
   [[nodiscard]] GPUX_DETAIL_INLINE const Box& box() const { return box_; }
 
-  struct Runs {
-    const Run* first;
-    const Run* last;
-    [[nodiscard]] GPUX_DETAIL_INLINE const Run* begin() const { return first; }
-    [[nodiscard]] GPUX_DETAIL_INLINE const Run* end() const { return last; }
-  };
-
-  [[nodiscard]] GPUX_DETAIL_INLINE Runs runs() const {
+  [[nodiscard]] GPUX_DETAIL_INLINE Slice<Run> runs() const {
     if (runs_begin_ == nullptr) find_runs();
     return {runs_begin_, runs_end_};
   }
@@ -102,7 +136,7 @@ class ThreadSet {
   /// In ascending order, until `visit` returns false. Tells whether it never did.
   template <class Visit>
   GPUX_DETAIL_INLINE bool all_of(Visit visit) const {
-    for (unsigned warp = first_warp_; warp < end_warp_; ++warp) {
+    for (const unsigned warp : warps()) {
       for (const unsigned lane : LaneSet{mask_[warp]}) {
         if (!visit(warp * warp_size + lane)) return false;
       }
@@ -125,7 +159,7 @@ class ThreadSet {
     return end_;
   }
 
-  GPUX_DETAIL_HOT void find_runs() const {
+  [[gnu::noinline]] GPUX_DETAIL_HOT void find_runs() const {
     if (runs_.empty()) runs_.resize(shape_.threads / 2 + shape_.rows + 1);
     Run* run = runs_.data();
     runs_begin_ = run;
@@ -141,9 +175,9 @@ class ThreadSet {
   }
 
   Shape shape_;
-  Mask mask_;
-  unsigned first_warp_ = 0;
-  unsigned end_warp_ = 0;
+  Mask mask_{};
+  std::uint8_t warps_[most_warps]{};  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
+  unsigned warp_count_ = 0;
   unsigned first_ = 0;
   unsigned end_ = 0;
   Box box_;

@@ -1,4 +1,4 @@
-// Turns the addresses of a step's threads into host pointers: all at once if they are affine, or else one by one.
+// Checks the addresses of all of a step's threads against one window, and turns them into the host's.
 #pragma once
 
 #include <cstddef>
@@ -6,29 +6,28 @@
 
 #include <gpux/host/interpreter/affine.hpp>
 #include <gpux/host/interpreter/block.hpp>
+#include <gpux/host/interpreter/fast/elementwise.hpp>
 
 namespace gpux::detail::host::interpreter::fast {
 
-/// Host addresses that are affine, and in bounds for all active threads.
+/// Has the step's site look at the memory that the first active thread accesses.
+[[gnu::noinline]] inline void refresh_site(Block& block, const Step& step, unsigned size, Intent intent) {
+  const unsigned thread = block.paths.active().first();
+  block.memory.reach(step.site, {thread, step.space, block.registers.read(step.in[0], thread), size, size, intent});
+}
+
+/// Host addresses that are affine.
 struct Rows {
   Affine addresses;
+  bool is_global;
 
   [[nodiscard]] GPUX_DETAIL_INLINE std::byte* of(const Run& run) const {
     return host_pointer(addresses.at(run.column, run.row));
   }
 };
 
-/// Has the step's site look at the memory that the first active thread accesses.
-[[gnu::noinline]] inline void refresh_site(Block& block, const Step& step, unsigned size, Intent intent) {
-  const ThreadSet& active = block.paths.active();
-  const Run& run = *active.runs().begin();
-  Bits address = block.registers[step.a].affine.at(run.column, run.row) + step.offset;
-  if (ops::has_short_addresses(step.space)) address = extend<std::uint32_t>(address);
-  block.memory.reach(step.site, {run.first, step.space, address, size, size, intent});
-}
-
-/// One check for the whole block. If it fails, the threads must be checked one by one.
-GPUX_DETAIL_INLINE bool find_rows(Block& block, const Step& step, unsigned size, Intent intent, Rows& rows) {
+/// One check for the whole block. False if the addresses are not affine, or the box around them is not in bounds.
+GPUX_DETAIL_HOT inline bool find_rows(Block& block, const Step& step, unsigned size, Intent intent, Rows& rows) {
   const Register& reg = block.registers[step.a];
   if (reg.form == Form::varying) return false;
   const Affine address = reg.affine + Affine{step.offset};
@@ -46,67 +45,49 @@ GPUX_DETAIL_INLINE bool find_rows(Block& block, const Step& step, unsigned size,
   }
   const Bits shift = reinterpret_cast<std::uintptr_t>(window.host) - window.begin;
   rows.addresses = extent.value + Affine{shift, window.per_thread, window.per_thread * block.shape.width};
+  rows.is_global = window.actual == ptx::Space::global;
   return true;
 }
 
-/// Checks each thread's access against the site's window.
-class Scatter {
- public:
-  GPUX_DETAIL_INLINE Scatter(Block& block, const Step& step, unsigned size, Intent intent)
-      : block_(block), step_(step), size_(size), intent_(intent), offset_(step.offset) {
-    Register& reg = block.registers[step.a];
-    if (reg.form == Form::uniform) {
-      offset_ += reg.affine.base;
-    } else {
-      block.registers.expand(reg);
-      lanes_ = reg.lanes<std::byte>();
-      stride_ = reg.width == Width::wide ? 8 : 4;
+/// Fills in the active threads' host addresses. False unless all lie in the site's window and are aligned.
+template <class Lane>
+GPUX_DETAIL_VECTOR bool translate(const Block& block, const Step& step, const Source& source, unsigned size,
+                                  Bits* pointers) {
+  const Window window = block.memory.window(step.site);
+  if (window.size < size) return false;
+  const Wide offset = splat<Wide>(step.offset);
+  const Wide significant = splat<Wide>(ops::has_short_addresses(step.space) ? 0xFFFF'FFFF : ~Bits{0});
+  const Wide first_threads =
+      splat<Wide>(reinterpret_cast<std::uintptr_t>(window.host)) + Wide{0, 1, 2, 3} * window.per_thread;
+  const ThreadSet& active = block.paths.active();
+  for (const unsigned warp : active.warps()) {
+    Wide host = first_threads + warp * warp_size * window.per_thread;
+    const std::byte* addresses = source.of(warp);
+    std::uint32_t strays = 0;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < warp_size; lane += lanes_in<Wide>, host += lanes_in<Wide> * window.per_thread) {
+      const Wide address =
+          (__builtin_convertvector(load<Vector<Lane, 4>>(addresses + lane * sizeof(Lane)), Wide) + offset) &
+          significant;
+      const Wide within = address - window.begin;
+      // Each of the three is negative if the access starts too early, ends too late, or is not aligned.
+      strays |= top_bits(within | (window.size - size - within) | (0 - (address & (size - 1)))) << lane;
+      store(pointers + std::size_t{warp} * warp_size + lane, host + within);
     }
-    if (ops::has_short_addresses(step.space)) significant_ = 0xFFFF'FFFF;
-    read_window();
+    if ((strays & active.mask()[warp]) != 0) return false;
   }
+  return true;
+}
 
-  /// Null after a fault.
-  GPUX_DETAIL_INLINE std::byte* of(unsigned thread) {
-    Bits address = 0;  // Above a narrow lane lies the next, or its slot's spare line.
-    __builtin_memcpy(&address, lanes_ + thread * stride_, sizeof address);
-    address = (address + offset_) & significant_;
-    if (address - begin_ < starts_ && (address & (size_ - 1)) == 0) [[likely]] {
-      return host_pointer(address + shift_ + thread * per_thread_);
-    }
-    std::byte* bytes = block_.reach(step_, {thread, step_.space, address, size_, size_, intent_});
-    read_window();
-    return bytes;
-  }
-
-  /// Of the last access.
-  [[nodiscard]] GPUX_DETAIL_INLINE bool is_shared() const { return is_shared_; }
-
- private:
-  GPUX_DETAIL_INLINE void read_window() {
-    const Window& window = block_.memory.window(step_.site);
-    begin_ = window.begin;
-    starts_ = window.size < size_ ? 0 : window.size - size_ + 1;
-    shift_ = reinterpret_cast<std::uintptr_t>(window.host) - window.begin;
-    per_thread_ = window.per_thread;
-    is_shared_ = window.actual == ptx::Space::shared;
-  }
-
-  static constexpr Bits zero = 0;
-
-  Block& block_;
-  const Step& step_;
-  unsigned size_;
-  Intent intent_;
-  const std::byte* lanes_ = reinterpret_cast<const std::byte*>(&zero);
-  std::size_t stride_ = 0;
-  Bits offset_;
-  Bits significant_ = ~Bits{0};
-  Bits begin_ = 0;
-  Bits starts_ = 0;  // How many addresses from `begin_` on can start an access.
-  Bits shift_ = 0;
-  Bits per_thread_ = 0;
-  bool is_shared_ = false;
-};
+/// The host address of each active thread, in the spare register. Null unless one window allows all the accesses.
+GPUX_DETAIL_VECTOR inline const Bits* find_pointers(Block& block, const Step& step, unsigned size, Intent intent) {
+  Copies copies;
+  const Source source = source_of(block.registers, step.a, step.a_width, copies);
+  Bits* pointers = block.registers[spare_slot(Width::wide)].lanes<Bits>();
+  const auto attempt = step.a_width == Width::wide ? translate<Bits> : translate<std::uint32_t>;
+  if (attempt(block, step, source, size, pointers)) return pointers;
+  refresh_site(block, step, size, intent);
+  return attempt(block, step, source, size, pointers) ? pointers : nullptr;
+}
 
 }  // namespace gpux::detail::host::interpreter::fast

@@ -1,106 +1,205 @@
-// Makes a step out of a function on vectors, and out of its rule for affine values if it has one.
+// Runs a step as a loop over vectors. Only that loop is compiled for each instruction; all else here is shared.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 #include <utility>
 
 #include <gpux/host/interpreter/block.hpp>
 #include <gpux/host/interpreter/fast/float_vector.hpp>
 #include <gpux/host/interpreter/fast/vector.hpp>
 #include <gpux/host/interpreter/general/lanewise.hpp>
+#include <gpux/host/kernel/float_mode.hpp>
 
-namespace gpux::detail::host::interpreter::fast {
+namespace gpux::detail::host::interpreter {
 
-/// A register to be read in vectors. A uniform one is a single warp's lanes, read again and again.
+/// A register's lanes. A uniform one is a single warp's, read again and again.
+struct Source {
+  const std::byte* lanes;
+  std::size_t bytes_per_warp;
+
+  [[nodiscard]] GPUX_DETAIL_INLINE const std::byte* of(unsigned warp) const { return lanes + warp * bytes_per_warp; }
+};
+
+/// What a loop works on. It computes every lane of each warp.
+struct Batch {
+  Source sources[3];  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
+  void* results;
+  Slice<std::uint8_t> warps;
+};
+
+namespace fast {
+
+/// As a function's source: a predicate, in the top bit of each lane. As its result: one that is stored as a predicate.
 template <class V>
-class Source {
- public:
-  using Lane = LaneOf<V>;
+struct Truth {
+  V lanes;
+};
 
-  GPUX_DETAIL_VECTOR_INLINE Source(RegisterFile& registers, Slot slot) {
-    Register& reg = registers[slot];
-    if (reg.form == Form::uniform) {
-#pragma GCC unroll 8
-      for (unsigned lane = 0; lane < warp_size; lane += lanes_in<V>) store(copies_ + lane, splat<V>(reg.affine.base));
-    } else {
-      registers.expand(reg);
-      lanes_ = reg.lanes<Lane>();
-      stride_ = warp_size;
-    }
+template <class T>
+struct Part {
+  static constexpr unsigned lanes = lanes_in<T>;
+  GPUX_DETAIL_VECTOR_INLINE static T read(const std::byte* warp, unsigned lane) {
+    return load<T>(warp + lane * sizeof(LaneOf<T>));
   }
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
+};
 
-  [[nodiscard]] GPUX_DETAIL_INLINE const Lane* lanes(unsigned warp) const { return lanes_ + warp * stride_; }
-  [[nodiscard]] GPUX_DETAIL_VECTOR_INLINE V at(unsigned warp, unsigned lane) const {
-    return load<V>(lanes(warp) + lane);
+template <class V>
+struct Part<Truth<V>> {
+  static constexpr unsigned lanes = lanes_in<V>;
+  GPUX_DETAIL_VECTOR_INLINE static Truth<V> read(const std::byte* warp, unsigned lane) {
+    return {from_bits<V>(load<std::uint32_t>(warp), lane)};
   }
+};
+
+template <auto function, class = decltype(function)>
+struct LoopOver;
+
+template <auto function, class Result, class... In>
+struct LoopOver<function, Result (*)(In...)> {
+  GPUX_DETAIL_VECTOR static void run(const Batch& batch) { over(batch, std::index_sequence_for<In...>{}); }
 
  private:
-  alignas(32) Lane copies_[warp_size];  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
-  const Lane* lanes_ = copies_;
-  std::size_t stride_ = 0;
-};
-
-/// One warp's lanes.
-template <class V>
-struct WarpOf {
-  static constexpr unsigned count = warp_size / lanes_in<V>;
-  V vectors[count];  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
-};
-
-/// A register to be written a warp at a time, after its step's sources have been set up.
-template <class V>
-class Target {
- public:
-  GPUX_DETAIL_INLINE Target(Block& block, Slot slot)
-      : register_(block.registers[slot]), lanes_(register_.lanes<LaneOf<V>>()), held_(block.paths.is_held(slot)) {
-    if (held_) block.registers.make_varying(register_);
-  }
-  Target(const Target&) = delete;
-  Target& operator=(const Target&) = delete;
-  GPUX_DETAIL_INLINE ~Target() { register_.set_varying(); }
-
-  GPUX_DETAIL_VECTOR_INLINE void write(unsigned warp, std::uint32_t active, const WarpOf<V>& values) const {
-    LaneOf<V>* lanes = lanes_ + std::size_t{warp} * warp_size;
-    if (held_ && active != all_lanes) {
-#pragma GCC unroll 8
-      for (unsigned i = 0; i < values.count; ++i) {
-        LaneOf<V>* part = lanes + i * lanes_in<V>;
-        store(part, choose(from_bits<V>(active, i * lanes_in<V>), values.vectors[i], load<V>(part)));
+  template <std::size_t... i>
+  GPUX_DETAIL_VECTOR_INLINE static void over(const Batch& shared, std::index_sequence<i...> /*sources*/) {
+    const Batch batch = shared;  // No store can change a copy.
+    for (const unsigned warp : batch.warps) {
+      [[maybe_unused]] std::uint32_t bits = 0;
+#pragma GCC unroll 4
+      for (unsigned lane = 0; lane < warp_size; lane += Part<Result>::lanes) {
+        const Result result = function(Part<In>::read(batch.sources[i].of(warp), lane)...);
+        if constexpr (requires { result.lanes; }) {
+          bits |= top_bits(result.lanes) << lane;
+        } else {
+          store(static_cast<LaneOf<Result>*>(batch.results) + std::size_t{warp} * warp_size + lane, result);
+        }
       }
-    } else {
-#pragma GCC unroll 8
-      for (unsigned i = 0; i < values.count; ++i) store(lanes + i * lanes_in<V>, values.vectors[i]);
+      if constexpr (requires(Result result) { result.lanes; }) static_cast<std::uint32_t*>(batch.results)[warp] = bits;
     }
   }
-
- private:
-  Register& register_;
-  LaneOf<V>* lanes_;
-  bool held_;
 };
 
-/// As `Target`, for a predicate.
-class PredicateTarget {
- public:
-  GPUX_DETAIL_INLINE PredicateTarget(Block& block, Slot slot) : register_(block.registers[slot]) {
-    if (block.paths.is_held(slot)) block.registers.make_varying(register_);
-  }
-  PredicateTarget(const PredicateTarget&) = delete;
-  PredicateTarget& operator=(const PredicateTarget&) = delete;
-  GPUX_DETAIL_INLINE ~PredicateTarget() { register_.set_varying(); }
+template <auto function>
+inline constexpr Loop loop = LoopOver<function>::run;
 
-  GPUX_DETAIL_INLINE void write(unsigned warp, std::uint32_t active, std::uint32_t bits) const {
-    std::uint32_t& word = register_.lanes<std::uint32_t>()[warp];
-    word = (word & ~active) | (bits & active);
-  }
-
- private:
-  Register& register_;
+/// Room for one warp's lanes.
+struct alignas(32) Copies {
+  std::byte bytes[warp_size * sizeof(Bits)];  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
 };
+
+GPUX_DETAIL_VECTOR_INLINE Source source_of(RegisterFile& registers, Slot slot, Width width, Copies& copies) {
+  Register& reg = registers[slot];
+  if (reg.form != Form::uniform) {
+    registers.expand(reg);
+    return {reg.lanes<std::byte>(), bytes_per_warp(width)};
+  }
+  const Bits value = width == Width::predicate ? 0 - reg.affine.base : reg.affine.base;
+  const Narrow vector = width == Width::wide ? reinterpret_cast<Narrow>(splat<Wide>(value)) : splat<Narrow>(value);
+#pragma GCC unroll 4
+  for (unsigned i = 0; i < 4; ++i) store(copies.bytes + i * sizeof vector, vector);
+  if (width == Width::wide) {
+#pragma GCC unroll 4
+    for (unsigned i = 4; i < 8; ++i) store(copies.bytes + i * sizeof vector, vector);
+  }
+  return {copies.bytes, 0};
+}
+
+template <class V>
+GPUX_DETAIL_VECTOR void blend_lanes(const ThreadSet& active, const LaneOf<V>* from, LaneOf<V>* to) {
+  for (const unsigned warp : active.warps()) {
+    const std::uint32_t mask = active.mask()[warp];
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < warp_size; lane += lanes_in<V>) {
+      const std::size_t thread = std::size_t{warp} * warp_size + lane;
+      store(to + thread, choose(from_bits<V>(mask, lane), load<V>(from + thread), load<V>(to + thread)));
+    }
+  }
+}
+
+/// Gives `slot` the active threads' results, which lie in the spare register.
+GPUX_DETAIL_VECTOR_INLINE void take_spare(Block& block, Slot slot, bool inverted = false) {
+  Register& reg = block.registers[slot];
+  Register& spare = block.registers[spare_slot(reg.width)];
+  const ThreadSet& active = block.paths.active();
+  const bool held = block.paths.is_held(slot);
+  if (held) block.registers.expand(reg);
+  reg.set_varying();
+  if (reg.width == Width::predicate) {
+    const Mask& mask = active.mask();
+    const Mask& results = *spare.lanes<Mask>();
+    *reg.lanes<Mask>() = without(*reg.lanes<Mask>(), mask) | (inverted ? without(mask, results) : mask & results);
+  } else if (!held) {
+    void* const storage = reg.storage;
+    reg.storage = spare.storage;
+    spare.storage = storage;
+  } else if (reg.width == Width::wide) {
+    blend_lanes<Wide>(active, spare.lanes<Bits>(), reg.lanes<Bits>());
+  } else {
+    blend_lanes<Narrow>(active, spare.lanes<std::uint32_t>(), reg.lanes<std::uint32_t>());
+  }
+}
+
+/// The GPU has one f32 NaN.
+GPUX_DETAIL_VECTOR inline void make_nans_canonical(const Batch& batch) {
+  for (const unsigned warp : batch.warps) {
+    std::uint32_t* lanes = static_cast<std::uint32_t*>(batch.results) + std::size_t{warp} * warp_size;
+    const Narrow low = floats::compare<floats::Relation::ordered>(load<Narrow>(lanes), load<Narrow>(lanes + 8));
+    const Narrow high = floats::compare<floats::Relation::ordered>(load<Narrow>(lanes + 16), load<Narrow>(lanes + 24));
+    for (unsigned lane = top_bits(low & high) == 0xFF ? warp_size : 0; lane < warp_size; lane += lanes_in<Narrow>) {
+      const auto value = load<Narrow>(lanes + lane);
+      store(lanes + lane, choose(floats::is_number(value), value, splat<Narrow>(0x7FFF'FFFF)));
+    }
+  }
+}
+
+/// Replaces the results that the loop could not be sure of with those of the instruction's definition.
+template <class V>
+GPUX_DETAIL_VECTOR void settle_doubts(Block& block, const Step& step, const Batch& batch) {
+  for (const unsigned warp : batch.warps) {
+    LaneOf<V>* lanes = static_cast<LaneOf<V>*>(batch.results) + std::size_t{warp} * warp_size;
+    std::uint32_t doubtful = 0;
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < warp_size; lane += lanes_in<V>) {
+      const V value = load<V>(lanes + lane);
+      const bool of_floats = lane_bits<V> == 64 || step.doubt == Doubt::not_a_number;
+      doubtful |= top_bits(of_floats ? ~floats::is_number(value) : reinterpret_cast<V>(value == floats::sign_bit<V>))
+                  << lane;
+    }
+    for (const unsigned lane : LaneSet{doubtful & block.paths.active().mask()[warp]}) {
+      lanes[lane] = static_cast<LaneOf<V>>(general::compute(block.registers, step, warp * warp_size + lane)[0]);
+    }
+  }
+}
+
+[[gnu::noinline]] GPUX_DETAIL_VECTOR inline const Step* run_loop(Block& block, const Step& step) {
+  RegisterFile& registers = block.registers;
+  if ((registers[step.a].form | registers[step.b].form | registers[step.c].form) == Form::uniform) {
+    return general::lanewise(block, step);
+  }
+  Copies a;
+  Copies b;
+  Copies c;
+  Batch batch;
+  batch.sources[0] = source_of(registers, step.a, step.a_width, a);
+  if (step.count > 1) batch.sources[1] = source_of(registers, step.b, step.b_width, b);
+  if (step.count > 2) batch.sources[2] = source_of(registers, step.c, step.c_width, c);
+  batch.warps = block.paths.active().warps();
+
+  Register& target = registers[step.result];
+  const bool needs_sources = step.doubt > Doubt::nan_bits;
+  const bool in_place = !needs_sources && !step.inverted && !block.paths.is_held(step.result);
+  batch.results = in_place ? target.storage : registers[spare_slot(target.width)].storage;
+
+  const bool changes_mode = step.mode.flushes || step.mode.direction != Direction::nearest;
+  if (changes_mode) set_float_mode(step.mode);
+  step.loop(batch);
+  if (changes_mode) set_float_mode({});
+
+  if (step.doubt == Doubt::nan_bits) make_nans_canonical(batch);
+  if (needs_sources) (target.width == Width::wide ? settle_doubts<Wide> : settle_doubts<Narrow>)(block, step, batch);
+  in_place ? target.set_varying() : take_spare(block, step.result, step.inverted);
+  return &step + 1;
+}
 
 /// The sources of a step, none of them varying.
 struct AffineSources {
@@ -113,99 +212,29 @@ struct AffineSources {
 /// False if the result is not affine.
 using AffineRule = bool (*)(const AffineSources&, Affine& result);
 
-/// The results of a vector function that may be wrong, and that the instruction's definition must give instead.
-enum class Doubt : std::uint8_t { none, not_a_number, most_negative };
-
-template <Doubt doubt, class V>
-GPUX_DETAIL_VECTOR_INLINE V doubtful(V result) {
-  if constexpr (doubt == Doubt::not_a_number) {
-    return ~floats::is_number(result);
-  } else {
-    return reinterpret_cast<V>(result == floats::sign_bit<V>);
+template <AffineRule rule>
+GPUX_DETAIL_HOT const Step* run_rule(Block& block, const Step& step) {
+  const Register& a = block.registers[step.a];
+  const Register& b = block.registers[step.b];
+  const Register& c = block.registers[step.c];
+  Affine result;
+  if ((a.form | b.form | c.form) == Form::varying ||
+      !rule({block.paths.active().box(), a.affine, b.affine, c.affine}, result)) {
+    return run_loop(block, step);
   }
+  block.assign(step.result, result);
+  return &step + 1;
 }
 
-template <class Lane>
-[[gnu::noinline]] void ask_definition(Block& block, const Step& step, unsigned warp, std::uint32_t lanes,
-                                      void* results) {
-  for (const unsigned lane : LaneSet{lanes}) {
-    const auto result = static_cast<Lane>(general::compute(block.registers, step, warp * warp_size + lane)[0]);
-    __builtin_memcpy(static_cast<Lane*>(results) + lane, &result, sizeof result);
-  }
-}
-
-template <auto function, auto rule, Doubt doubt, class = decltype(function)>
-struct Elementwise;
-
-template <auto function, auto rule, Doubt doubt, class Result, class... In>
-struct Elementwise<function, rule, doubt, Result (*)(In...)> {
-  GPUX_DETAIL_VECTOR static const Step* run(Block& block, const Step& step) {
-    RegisterFile& registers = block.registers;
-    const Register& a = registers[step.a];
-    const Register& b = registers[step.b];
-    const Register& c = registers[step.c];
-    const Form form = a.form | b.form | c.form;
-    if constexpr (!std::is_null_pointer_v<decltype(rule)>) {
-      if (Affine result;
-          form != Form::varying && rule({block.paths.active().box(), a.affine, b.affine, c.affine}, result)) {
-        block.assign(step.result, result);
-        return &step + 1;
-      }
-    }
-    return on_lanes(block, step, form, std::index_sequence_for<In...>{});
-  }
-
- private:
-  template <std::size_t i>
-  GPUX_DETAIL_INLINE static Slot source(const Step& step) {
-    return i == 0 ? step.a : i == 1 ? step.b : step.c;
-  }
-
-  template <std::size_t... i>
-  [[gnu::noinline]] GPUX_DETAIL_VECTOR static const Step* on_lanes(Block& block, const Step& step, Form form,
-                                                                   std::index_sequence<i...> /*indices*/) {
-    if (form != Form::uniform) {
-      on_warps(block, step, Source<In>(block.registers, source<i>(step))...);
-      return &step + 1;
-    }
-    const Result result = function(splat<In>(block.registers[source<i>(step)].affine.base)...);
-    if constexpr (doubt != Doubt::none) {
-      if (top_bits(doubtful<doubt>(result)) != 0) return general::lanewise(block, step);
-    }
-    block.assign_uniform(step.result, result[0]);
-    return &step + 1;
-  }
-
-  GPUX_DETAIL_VECTOR_INLINE static void on_warps(Block& block, const Step& step, const Source<In>&... sources) {
-    const ThreadSet& active = block.paths.active();
-    const Target<Result> target(block, step.result);
-    for (unsigned warp = active.first_warp(), end = active.end_warp(); warp < end; ++warp) {
-      const std::uint32_t lanes = active.mask()[warp];
-      if (lanes == 0) continue;
-      WarpOf<Result> results;
-#pragma GCC unroll 8
-      for (unsigned i = 0; i < results.count; ++i)
-        results.vectors[i] = function(sources.at(warp, i * lanes_in<Result>)...);
-      if constexpr (doubt != Doubt::none) settle_doubts(block, step, warp, lanes, results);
-      target.write(warp, lanes, results);
-    }
-  }
-
-  GPUX_DETAIL_VECTOR_INLINE static void settle_doubts(Block& block, const Step& step, unsigned warp,
-                                                      std::uint32_t active, WarpOf<Result>& results) {
-    std::uint32_t lanes = 0;
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < results.count; ++i)
-      lanes |= top_bits(doubtful<doubt>(results.vectors[i])) << (i * lanes_in<Result>);
-    if ((lanes & active) == 0) [[likely]]
-      return;
-    WarpOf<Result> copy = results;  // So that `results` can stay in the CPU's registers.
-    ask_definition<LaneOf<Result>>(block, step, warp, lanes & active, &copy);
-    results = copy;
-  }
+/// How a step can be run faster. Empty if it cannot.
+struct Method {
+  Loop loop = nullptr;
+  Doubt doubt = Doubt::none;
+  Handler run = run_loop;
 };
 
-template <auto function, auto rule = nullptr, Doubt doubt = Doubt::none>
-inline constexpr Handler elementwise = Elementwise<function, rule, doubt>::run;
+template <auto function, AffineRule rule>
+inline constexpr Method with_rule{.loop = loop<function>, .run = run_rule<rule>};
 
-}  // namespace gpux::detail::host::interpreter::fast
+}  // namespace fast
+}  // namespace gpux::detail::host::interpreter

@@ -76,101 +76,78 @@ template <Lanes (*function)(Lanes)>
 }
 
 template <auto function, class = decltype(function)>
-struct Adapt;
+struct Flushing;
 
 template <auto function, class... In>
-struct Adapt<function, Narrow (*)(In...)> {
-  GPUX_DETAIL_VECTOR_INLINE static Narrow flushing(In... in) { return flush(function(flush(in)...)); }
-
-  /// The GPU has one f32 NaN.
-  GPUX_DETAIL_VECTOR_INLINE static Narrow canonical(In... in) {
-    const Narrow result = function(in...);
-    return choose(is_number(result), result, splat<Narrow>(0x7FFF'FFFF));
-  }
+struct Flushing<function, Narrow (*)(In...)> {
+  GPUX_DETAIL_VECTOR_INLINE static Narrow apply(In... in) { return flush(function(flush(in)...)); }
 };
 
 /// For a function that may give the wrong NaN.
 template <class V, auto function>
-constexpr Handler arithmetic() {
-  if constexpr (lane_bits<V> == 32) {
-    return elementwise<Adapt<function>::canonical>;
-  } else {
-    return elementwise<function, nullptr, Doubt::not_a_number>;
-  }
-}
+inline constexpr Method arithmetic{loop<function>, lane_bits<V> == 32 ? Doubt::nan_bits : Doubt::not_a_number};
 
 /// For one that the CPU's own flushing would not reach, or would reach in the wrong places.
 template <class V, auto function>
-Handler with_explicit_flush(const Step& step) {
-  if (!step.instruction->has(".ftz"_mod)) return arithmetic<V, function>();
+Method with_explicit_flush(const Step& step) {
   if constexpr (lane_bits<V> == 32) {
-    return arithmetic<V, Adapt<function>::flushing>();
-  } else {
-    return nullptr;
+    if (step.instruction->has(".ftz"_mod)) return arithmetic<V, Flushing<function>::apply>;
   }
+  return arithmetic<V, function>;
 }
 
-GPUX_DETAIL_HOT inline const Step* run_in_mode(Block& block, const Step& step) {
-  set_float_mode(step.mode);
-  const Step* next = step.run_in_mode(block, step);
-  set_float_mode({});
-  return next;
-}
-
-/// Has the CPU round, and flush subnormals, as the instruction says while `handler` runs.
-inline Handler in_mode(Step& step, Handler handler) {
+/// Has the CPU round, and flush subnormals, as the instruction says while the loop runs.
+inline Method in_mode(Step& step, const Method& method) {
   const ptx::Instruction& instruction = *step.instruction;
   step.mode.flushes = instruction.has(".ftz"_mod);
   if (instruction.has(".rm"_mod)) step.mode.direction = Direction::down;
   if (instruction.has(".rp"_mod)) step.mode.direction = Direction::up;
   if (instruction.has(".rz"_mod)) step.mode.direction = Direction::zero;
-  if (step.mode == FloatMode{}) return handler;
-  step.run_in_mode = handler;
-  return step.mode.flushes && !can_flush ? nullptr : run_in_mode;
+  return step.mode.flushes && !can_flush ? Method{} : method;
 }
 
-inline Handler select_approximation(Step& step) {
+inline Method select_approximation(Step& step) {
   namespace approximate = ops::approximate;
   switch (step.instruction->opcode) {
-    case "rsqrt"_op: return in_mode(step, arithmetic<Narrow, reciprocal_root<Narrow>>());
+    case "rsqrt"_op: return in_mode(step, arithmetic<Narrow, reciprocal_root<Narrow>>);
     case "ex2"_op: return with_explicit_flush<Narrow, approximately<approximate::ex2<Lanes>>>(step);
     case "lg2"_op: return with_explicit_flush<Narrow, approximately<approximate::lg2<Lanes>>>(step);
     case "sin"_op: return with_explicit_flush<Narrow, approximately<approximate::sin<Lanes>>>(step);
     case "cos"_op: return with_explicit_flush<Narrow, approximately<approximate::cos<Lanes>>>(step);
-    case "tanh"_op: return arithmetic<Narrow, approximately<approximate::tanh<Lanes>>>();
+    case "tanh"_op: return arithmetic<Narrow, approximately<approximate::tanh<Lanes>>>;
     case "div"_op:
-      return step.instruction->has(".ftz"_mod) ? in_mode(step, arithmetic<Narrow, divide_roughly>()) : nullptr;
-    case "rcp"_op: return in_mode(step, arithmetic<Narrow, reciprocal<Narrow>>());
-    case "sqrt"_op: return in_mode(step, arithmetic<Narrow, square_root<Narrow>>());
-    default: return nullptr;
+      return step.instruction->has(".ftz"_mod) ? in_mode(step, arithmetic<Narrow, divide_roughly>) : Method{};
+    case "rcp"_op: return in_mode(step, arithmetic<Narrow, reciprocal<Narrow>>);
+    case "sqrt"_op: return in_mode(step, arithmetic<Narrow, square_root<Narrow>>);
+    default: return {};
   }
 }
 
 template <class V>
-Handler select_exact(Step& step) {
-  if (!has_only(step, {".rn"_mod, ".rz"_mod, ".rm"_mod, ".rp"_mod, ".ftz"_mod, ".full"_mod})) return nullptr;
+Method select_exact(Step& step) {
+  if (!has_only(step, {".rn"_mod, ".rz"_mod, ".rm"_mod, ".rp"_mod, ".ftz"_mod, ".full"_mod})) return {};
   switch (step.instruction->opcode) {
-    case "add"_op: return in_mode(step, arithmetic<V, add<V>>());
-    case "sub"_op: return in_mode(step, arithmetic<V, subtract<V>>());
-    case "mul"_op: return in_mode(step, arithmetic<V, multiply<V>>());
+    case "add"_op: return in_mode(step, arithmetic<V, add<V>>);
+    case "sub"_op: return in_mode(step, arithmetic<V, subtract<V>>);
+    case "mul"_op: return in_mode(step, arithmetic<V, multiply<V>>);
     case "mad"_op:
-    case "fma"_op: return in_mode(step, arithmetic<V, multiply_add<V>>());
-    case "div"_op: return in_mode(step, arithmetic<V, divide<V>>());
-    case "rcp"_op: return in_mode(step, arithmetic<V, reciprocal<V>>());
-    case "sqrt"_op: return in_mode(step, arithmetic<V, square_root<V>>());
+    case "fma"_op: return in_mode(step, arithmetic<V, multiply_add<V>>);
+    case "div"_op: return in_mode(step, arithmetic<V, divide<V>>);
+    case "rcp"_op: return in_mode(step, arithmetic<V, reciprocal<V>>);
+    case "sqrt"_op: return in_mode(step, arithmetic<V, square_root<V>>);
     case "neg"_op: return with_explicit_flush<V, negate<V>>(step);
     case "abs"_op: return with_explicit_flush<V, absolute<V>>(step);
-    case "min"_op: return step.in.size() == 2 ? with_explicit_flush<V, extreme<false, V>>(step) : nullptr;
-    case "max"_op: return step.in.size() == 2 ? with_explicit_flush<V, extreme<true, V>>(step) : nullptr;
-    default: return nullptr;
+    case "min"_op: return step.in.size() == 2 ? with_explicit_flush<V, extreme<false, V>>(step) : Method{};
+    case "max"_op: return step.in.size() == 2 ? with_explicit_flush<V, extreme<true, V>>(step) : Method{};
+    default: return {};
   }
 }
 
-inline Handler select_arithmetic(Step& step) {
+inline Method select_arithmetic(Step& step) {
   const ptx::Instruction& instruction = *step.instruction;
-  if (!are_exact || !is_plain(step, step.in.size())) return nullptr;
-  if (instruction.type() == ptx::Type::f64) return instruction.has(".ftz"_mod) ? nullptr : select_exact<Wide>(step);
-  if (instruction.type() != ptx::Type::f32) return nullptr;
+  if (!are_exact || !is_plain(step, step.in.size())) return {};
+  if (instruction.type() == ptx::Type::f64) return instruction.has(".ftz"_mod) ? Method{} : select_exact<Wide>(step);
+  if (instruction.type() != ptx::Type::f32) return {};
   return instruction.has(".approx"_mod) ? select_approximation(step) : select_exact<Narrow>(step);
 }
 
@@ -203,22 +180,21 @@ GPUX_DETAIL_VECTOR_INLINE HalfNarrow f32_from_f64(Wide a) {
       __builtin_convertvector(reinterpret_cast<FloatsOf<Wide>>(a), FloatsOf<HalfNarrow>));
 }
 
-inline Handler select_conversion(Step& step) {
+inline Method select_conversion(Step& step) {
   using enum ptx::Type;
-  if (!are_exact || !is_plain(step, 1)) return nullptr;
+  if (!are_exact || !is_plain(step, 1)) return {};
   const auto is = [&](ptx::Type to, ptx::Type from) { return step.out[0].type == to && step.in[0].type == from; };
   if (is(f32, f32) && step.instruction->has(".sat"_mod) && has_only(step, {".sat"_mod, ".ftz"_mod})) {
     return with_explicit_flush<Narrow, saturate>(step);
   }
-  if (is(s32, f32) && has_only(step, {".rzi"_mod, ".ftz"_mod}))
-    return elementwise<s32_from_f32, nullptr, Doubt::most_negative>;
-  if (!has_only(step, {".rn"_mod, ".rz"_mod, ".rm"_mod, ".rp"_mod})) return nullptr;
-  if (is(f32, s32)) return in_mode(step, elementwise<f32_from_s32>);
-  if (is(f32, u32)) return in_mode(step, elementwise<f32_from_u32>);
-  if (is(f64, s32)) return elementwise<f64_from_s32>;
-  if (is(f64, f32)) return elementwise<f64_from_f32, nullptr, Doubt::not_a_number>;
-  if (is(f32, f64)) return in_mode(step, elementwise<f32_from_f64, nullptr, Doubt::not_a_number>);
-  return nullptr;
+  if (is(s32, f32) && has_only(step, {".rzi"_mod, ".ftz"_mod})) return {loop<s32_from_f32>, Doubt::most_negative};
+  if (!has_only(step, {".rn"_mod, ".rz"_mod, ".rm"_mod, ".rp"_mod})) return {};
+  if (is(f32, s32)) return in_mode(step, Method{loop<f32_from_s32>});
+  if (is(f32, u32)) return in_mode(step, Method{loop<f32_from_u32>});
+  if (is(f64, s32)) return {loop<f64_from_s32>};
+  if (is(f64, f32)) return {loop<f64_from_f32>, Doubt::not_a_number};
+  if (is(f32, f64)) return in_mode(step, Method{loop<f32_from_f64>, Doubt::not_a_number});
+  return {};
 }
 
 }  // namespace gpux::detail::host::interpreter::fast::floats

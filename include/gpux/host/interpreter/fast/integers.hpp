@@ -13,6 +13,7 @@
 namespace gpux::detail::host::interpreter::fast::integers {
 
 // clang-format off
+template <class V> GPUX_DETAIL_VECTOR_INLINE V same(V a) { return a; }
 template <class V> GPUX_DETAIL_VECTOR_INLINE V add(V a, V b) { return a + b; }
 template <class V> GPUX_DETAIL_VECTOR_INLINE V subtract(V a, V b) { return a - b; }
 template <class V> GPUX_DETAIL_VECTOR_INLINE V negate(V a) { return -a; }
@@ -109,79 +110,84 @@ template <class T, auto definition, class V = VectorFor<T>>
 
 /// Those whose low bits depend on no higher ones, so that signs and widths within a lane do not matter.
 template <class V>
-Handler select_modular(const Step& step) {
+Method select_modular(const Step& step) {
   using Lane = LaneOf<V>;
-  if (!has_only(step, {".lo"_mod})) return nullptr;
+  if (!has_only(step, {".lo"_mod})) return {};
   switch (step.instruction->opcode) {
-    case "add"_op: return elementwise<add<V>, rules::add>;
-    case "sub"_op: return elementwise<subtract<V>, rules::subtract>;
-    case "neg"_op: return elementwise<negate<V>, rules::negate>;
-    case "mul"_op: return elementwise<multiply<V>, rules::multiply>;
-    case "mad"_op: return elementwise<multiply_add<V>, rules::multiply_add>;
-    case "and"_op: return elementwise<both<V>, rules::both<Lane>>;
-    case "or"_op: return elementwise<either<V>, rules::either<Lane>>;
-    case "xor"_op: return elementwise<differ<V>>;
-    case "not"_op: return elementwise<complement<V>, rules::complement>;
-    case "shl"_op: return elementwise<shift_left<V>, rules::shift_left>;
-    default: return nullptr;
+    case "add"_op: return with_rule<add<V>, rules::add>;
+    case "sub"_op: return with_rule<subtract<V>, rules::subtract>;
+    case "neg"_op: return with_rule<negate<V>, rules::negate>;
+    case "mul"_op: return with_rule<multiply<V>, rules::multiply>;
+    case "mad"_op: return with_rule<multiply_add<V>, rules::multiply_add>;
+    case "and"_op: return with_rule<both<V>, rules::both<Lane>>;
+    case "or"_op: return with_rule<either<V>, rules::either<Lane>>;
+    case "xor"_op: return {loop<differ<V>>};
+    case "not"_op: return with_rule<complement<V>, rules::complement>;
+    case "shl"_op: return with_rule<shift_left<V>, rules::shift_left>;
+    default: return {};
   }
 }
 
 template <class T>
-Handler select_typed(const Step& step) {
+Method select_typed(const Step& step) {
   const ptx::Instruction& instruction = *step.instruction;
   const ptx::Opcode opcode = instruction.opcode;
   const bool wide = instruction.has(".wide"_mod);
-  if (opcode == "shr"_op) return elementwise<shift_right<T>>;
+  if (opcode == "shr"_op) return {loop<shift_right<T>>};
   if constexpr (sizeof(T) == 2) {
-    if (opcode == "mul"_op && wide) return elementwise<multiply_halves<T>, rules::multiply_wide<T>>;
+    if (opcode == "mul"_op && wide) return with_rule<multiply_halves<T>, rules::multiply_wide<T>>;
   } else {
-    if (opcode == "div"_op) return elementwise<lane_by_lane<T, ops::integer::divide<T>>>;
-    if (opcode == "rem"_op) return elementwise<lane_by_lane<T, ops::integer::remainder<T>>>;
+    if (opcode == "div"_op) return {loop<lane_by_lane<T, ops::integer::divide<T>>>};
+    if (opcode == "rem"_op) return {loop<lane_by_lane<T, ops::integer::remainder<T>>>};
   }
   if constexpr (sizeof(T) == 4) {
-    if (opcode == "mul"_op && wide) return elementwise<multiply_wide<T>, rules::multiply_wide<T>>;
-    if (opcode == "mad"_op && wide) return elementwise<multiply_add_wide<T>, rules::multiply_add_wide<T>>;
-    if (opcode == "mul"_op && instruction.has(".hi"_mod)) return elementwise<multiply_high<T>>;
-    if (opcode == "min"_op && has_only(step, {})) return elementwise<extreme<T, false>>;
-    if (opcode == "max"_op && has_only(step, {})) return elementwise<extreme<T, true>>;
+    if (opcode == "mul"_op && wide) return with_rule<multiply_wide<T>, rules::multiply_wide<T>>;
+    if (opcode == "mad"_op && wide) return with_rule<multiply_add_wide<T>, rules::multiply_add_wide<T>>;
+    if (opcode == "mul"_op && instruction.has(".hi"_mod)) return {loop<multiply_high<T>>};
+    if (opcode == "min"_op && has_only(step, {})) return {loop<extreme<T, false>>};
+    if (opcode == "max"_op && has_only(step, {})) return {loop<extreme<T, true>>};
     if (opcode == "shf"_op && instruction.has(".wrap"_mod)) {
-      return instruction.has(".l"_mod) ? elementwise<funnel_shift<true>> : elementwise<funnel_shift<false>>;
+      return instruction.has(".l"_mod) ? Method{loop<funnel_shift<true>>} : Method{loop<funnel_shift<false>>};
     }
   }
   return select_modular<VectorFor<T>>(step);
 }
 
-inline Handler select_arithmetic(const Step& step) {
-  if (!is_plain(step, step.in.size())) return nullptr;
+inline Method select_arithmetic(const Step& step) {
+  if (!is_plain(step, step.in.size())) return {};
   return by_integer_type(step.instruction->type(), [&]<class T>(T) { return select_typed<T>(step); });
 }
 
+inline Method select_move(const Step& step) {
+  if (!is_plain(step, 1) || step.in[0].width != step.out[0].width) return {};
+  return step.out[0].width == Width::wide ? with_rule<same<Wide>, rules::same> : with_rule<same<Narrow>, rules::same>;
+}
+
 template <class T>
-inline constexpr Handler extend_in_narrow = elementwise<extend_lanes<T, Narrow>, rules::extend_from<T>>;
+inline constexpr Method extend_in_narrow = with_rule<extend_lanes<T, Narrow>, rules::extend_from<T>>;
 
 /// A `cvt` between integers extends from the narrower of its types.
-inline Handler select_conversion(const Step& step) {
-  if (!has_only(step, {}) || step.in[0].offset != 0) return nullptr;
+inline Method select_conversion(const Step& step) {
+  if (!has_only(step, {}) || step.in[0].offset != 0) return {};
   const Use& to = step.out[0];
   const Use& from = step.in[0];
   const ptx::Type narrower = bits_of(to.type) <= bits_of(from.type) ? to.type : from.type;
-  if (narrower != to.type && bits_of(to.type) != (to.width == Width::wide ? 64 : 32)) return nullptr;
+  if (narrower != to.type && bits_of(to.type) != (to.width == Width::wide ? 64 : 32)) return {};
   if (to.width == Width::narrow && from.width == Width::narrow) {
     if (narrower == ptx::Type::u8) return extend_in_narrow<std::uint8_t>;
     if (narrower == ptx::Type::s8) return extend_in_narrow<std::int8_t>;
   }
-  return by_integer_type(narrower, [&]<class T>(T) -> Handler {
+  return by_integer_type(narrower, [&]<class T>(T) -> Method {
     if constexpr (sizeof(T) == 4) {
       if (from.width == Width::wide && to.width == Width::wide)
-        return elementwise<extend_lanes<T, Wide>, rules::extend_from<T>>;
-      if (from.width == Width::wide) return elementwise<truncate, rules::same>;
+        return with_rule<extend_lanes<T, Wide>, rules::extend_from<T>>;
+      if (from.width == Width::wide) return with_rule<truncate, rules::same>;
     }
     if constexpr (sizeof(T) < 8) {
       if (from.width == Width::narrow)
-        return to.width == Width::wide ? elementwise<widen<T>, rules::extend_from<T>> : extend_in_narrow<T>;
+        return to.width == Width::wide ? with_rule<widen<T>, rules::extend_from<T>> : extend_in_narrow<T>;
     }
-    return nullptr;
+    return {};
   });
 }
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include <gpux/host/interpreter/code.hpp>
+#include <gpux/host/interpreter/fast/elementwise.hpp>
 
 namespace gpux::detail::host::interpreter::fast {
 
@@ -25,9 +25,9 @@ inline bool is_plain(const Step& step, std::size_t sources) {
          std::ranges::all_of(step.in, [](const Use& use) { return is_plain(use); });
 }
 
-/// Calls `choose` with a value of the C++ type of a 16-, 32- or 64-bit integer. Gives null for any other type.
+/// Calls `choose` with a value of the C++ type of a 16-, 32- or 64-bit integer. Gives nothing for any other type.
 template <class Choose>
-Handler by_integer_type(ptx::Type type, Choose choose) {
+Method by_integer_type(ptx::Type type, Choose choose) {
   using enum ptx::Type;
   switch (type) {
     case b16:
@@ -39,7 +39,7 @@ Handler by_integer_type(ptx::Type type, Choose choose) {
     case s16: return choose(std::int16_t{});
     case s32: return choose(std::int32_t{});
     case s64: return choose(std::int64_t{});
-    default: return nullptr;
+    default: return {};
   }
 }
 

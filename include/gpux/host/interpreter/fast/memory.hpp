@@ -1,7 +1,6 @@
 // Fast paths for plain loads and stores, and for atomic sums of integers.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -28,6 +27,11 @@ GPUX_DETAIL_INLINE void write(std::byte* to, Lane value) {
   __builtin_memcpy(to, &element, sizeof element);
 }
 
+template <class V, class Element>
+GPUX_DETAIL_VECTOR_INLINE V widened(const std::byte* from) {
+  return __builtin_convertvector(load<Vector<Element, lanes_in<V>>>(from), V);
+}
+
 /// The lanes of a register whose active threads are about to be written one by one.
 template <class Lane>
 GPUX_DETAIL_INLINE Lane* lanes_to_write(Block& block, Slot slot) {
@@ -39,73 +43,89 @@ GPUX_DETAIL_INLINE Lane* lanes_to_write(Block& block, Slot slot) {
 
 /// A register's lanes, or its uniform value as the one lane of all threads.
 template <class Lane>
-struct Values {
-  const Lane* lanes;
-  std::size_t stride;
-  Lane uniform;
-
-  GPUX_DETAIL_INLINE void set(Block& block, Slot slot) {
+class Values {
+ public:
+  GPUX_DETAIL_INLINE Values(Block& block, Slot slot) {
     Register& reg = block.registers[slot];
-    uniform = static_cast<Lane>(reg.affine.base);
-    stride = reg.form == Form::uniform ? 0 : 1;
-    if (stride != 0) block.registers.expand(reg);
-    lanes = stride != 0 ? reg.lanes<Lane>() : &uniform;
+    if (reg.form != Form::uniform) block.registers.expand(reg);
+    stride_ = reg.form != Form::uniform ? sizeof(Lane) : 0;
+    lanes_ = stride_ != 0 ? reg.lanes<std::byte>() : reinterpret_cast<const std::byte*>(&reg.affine.base);
   }
-  GPUX_DETAIL_INLINE Lane operator[](unsigned thread) const { return lanes[thread * stride]; }
+
+  [[nodiscard]] GPUX_DETAIL_INLINE bool is_uniform() const { return stride_ == 0; }
+  [[nodiscard]] GPUX_DETAIL_INLINE const std::byte* from(std::size_t thread) const { return lanes_ + thread * stride_; }
+  GPUX_DETAIL_INLINE Lane operator[](std::size_t thread) const { return read<Lane>(from(thread)); }
+
+ private:
+  const std::byte* lanes_;
+  std::size_t stride_;
 };
 
-template <class Element, class Lane>
-GPUX_DETAIL_VECTOR_INLINE void load_rows(const ThreadSet& threads, const Rows& rows, Lane* lanes) {
-  using V = Vector<Lane>;
-  const auto stride = static_cast<std::ptrdiff_t>(rows.addresses.per_column);
+/// The next block most often touches the bytes that follow each of this one's rows.
+GPUX_DETAIL_HOT inline void prefetch_next(const ThreadSet& threads, const Rows& rows) {
+  constexpr Bits cache_line = 64;
+  const Bits stride = rows.addresses.per_column;
+  if (stride > 16) return;
   for (const Run& run : threads.runs()) {
-    const std::byte* from = rows.of(run);
-    Lane* to = lanes + run.first;
-    Lane* const end = to + run.count;
-    if (stride == sizeof(Element)) {
-      for (; end - to >= lanes_in<V>; to += lanes_in<V>, from += lanes_in<V> * sizeof(Element)) {
-        store(to, __builtin_convertvector(load<Vector<Element, lanes_in<V>>>(from), V));
-      }
-    } else if (stride == 0) {
-      const V value = splat<V>(extend<Element>(static_cast<Bits>(read<Element>(from))));
-      for (; end - to >= lanes_in<V>; to += lanes_in<V>) store(to, value);
-    }
-    for (std::ptrdiff_t at = 0; to != end; at += stride) *to++ = static_cast<Lane>(read<Element>(from + at));
+    const Bits begin = rows.addresses.at(run.column + run.count, run.row);
+    for (Bits at = 0; at < stride * run.count; at += cache_line)
+      __builtin_prefetch(host_pointer(begin + at + cache_line - 1));
   }
 }
 
 template <class Element, class Lane>
-GPUX_DETAIL_VECTOR_INLINE void store_rows(const ThreadSet& threads, const Rows& rows, const Values<Lane>& values) {
+GPUX_DETAIL_VECTOR_INLINE void load_rows(const ThreadSet& threads, const Rows rows, Lane* lanes) {
+  using V = Vector<Lane>;
+  constexpr std::size_t size = lanes_in<V>;
+  const auto stride = static_cast<std::ptrdiff_t>(rows.addresses.per_column);
+  for (const Run& run : threads.runs()) {
+    const std::byte* from = rows.of(run);
+    Lane* to = lanes + run.first;
+    const std::size_t count = run.count;
+    // A last vector that overlaps the one before it takes the place of a scalar tail.
+    if (count >= size && stride == sizeof(Element)) {
+      for (std::size_t i = 0; i < count - size; i += size)
+        store(to + i, widened<V, Element>(from + i * sizeof(Element)));
+      store(to + count - size, widened<V, Element>(from + (count - size) * sizeof(Element)));
+    } else if (count >= size && stride == 0) {
+      const V value = splat<V>(static_cast<Lane>(read<Element>(from)));
+      for (std::size_t i = 0; i < count - size; i += size) store(to + i, value);
+      store(to + count - size, value);
+    } else {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count; ++i)
+        to[i] = static_cast<Lane>(read<Element>(from + static_cast<std::ptrdiff_t>(i) * stride));
+    }
+  }
+}
+
+template <class Element, class Lane>
+GPUX_DETAIL_VECTOR_INLINE void store_rows(const ThreadSet& threads, const Rows rows, const Values<Lane> values) {
   using V = Vector<Lane>;
   const auto stride = static_cast<std::ptrdiff_t>(rows.addresses.per_column);
-  const Lane* const lanes = values.lanes;
-  const std::size_t step = values.stride;
   for (const Run& run : threads.runs()) {
     std::byte* to = rows.of(run);
-    unsigned thread = run.first;
-    const unsigned end = thread + run.count;
+    std::size_t thread = run.first;
+    const std::size_t end = thread + run.count;
     for (; stride == sizeof(Element) && end - thread >= lanes_in<V>;
          thread += lanes_in<V>, to += lanes_in<V> * sizeof(Element)) {
-      const V vector = step != 0 ? load<V>(lanes + thread) : splat<V>(*lanes);
+      const V vector = values.is_uniform() ? splat<V>(values[0]) : load<V>(values.from(thread));
       store(to, __builtin_convertvector(vector, Vector<Element, lanes_in<V>>));
     }
-    for (std::ptrdiff_t at = 0; thread != end; at += stride) write<Element>(to + at, lanes[thread++ * step]);
+    for (std::ptrdiff_t at = 0; thread != end; at += stride) write<Element>(to + at, values[thread++]);
   }
 }
 
 template <class Element, class Lane>
 [[gnu::noinline]] GPUX_DETAIL_HOT const Step* gather(Block& block, const Step& step) {
-  const unsigned count = step.count;
-  Scatter addresses(block, step, count * sizeof(Element), Intent::read);
-  Lane* targets[longest_vector]{};  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
-  for (unsigned i = 0; i < count; ++i) targets[i] = lanes_to_write<Lane>(block, step.values[i]);
-  for (const Run& run : block.paths.active().runs()) {
-    for (unsigned thread = run.first, end = thread + run.count; thread < end; ++thread) {
-      const std::byte* from = addresses.of(thread);
-      if (from == nullptr) return nullptr;
-      targets[0][thread] = static_cast<Lane>(read<Element>(from));
-      for (unsigned i = 1; i < count; ++i)
-        targets[i][thread] = static_cast<Lane>(read<Element>(from + i * sizeof(Element)));
+  const Bits* pointers = find_pointers(block, step, step.count * sizeof(Element), Intent::read);
+  if (pointers == nullptr) return general::load(block, step);
+  for (std::size_t i = 0; i < step.count; ++i) {
+    Lane* lanes = lanes_to_write<Lane>(block, step.values[i]);
+    for (const Run& run : block.paths.active().runs()) {
+      for (std::size_t thread = run.first, end = thread + run.count; thread < end; ++thread) {
+        lanes[thread] = static_cast<Lane>(read<Element>(host_pointer(pointers[thread]) + i * sizeof(Element)));
+      }
     }
   }
   return &step + 1;
@@ -113,15 +133,14 @@ template <class Element, class Lane>
 
 template <class Element, class Lane>
 [[gnu::noinline]] GPUX_DETAIL_HOT const Step* scatter(Block& block, const Step& step) {
-  const unsigned count = step.count;
-  Scatter addresses(block, step, count * sizeof(Element), Intent::write);
-  Values<Lane> values[longest_vector]{};  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
-  for (unsigned i = 0; i < count; ++i) values[i].set(block, step.values[i]);
-  for (const Run& run : block.paths.active().runs()) {
-    for (unsigned thread = run.first, end = thread + run.count; thread < end; ++thread) {
-      std::byte* to = addresses.of(thread);
-      if (to == nullptr) return nullptr;
-      for (unsigned i = 0; i < count; ++i) write<Element>(to + i * sizeof(Element), values[i][thread]);
+  const Bits* pointers = find_pointers(block, step, step.count * sizeof(Element), Intent::write);
+  if (pointers == nullptr) return general::store(block, step);
+  for (std::size_t i = 0; i < step.count; ++i) {
+    const Values<Lane> values(block, step.values[i]);
+    for (const Run& run : block.paths.active().runs()) {
+      for (std::size_t thread = run.first, end = thread + run.count; thread < end; ++thread) {
+        write<Element>(host_pointer(pointers[thread]) + i * sizeof(Element), values[thread]);
+      }
     }
   }
   return &step + 1;
@@ -132,6 +151,7 @@ GPUX_DETAIL_VECTOR const Step* load_values(Block& block, const Step& step) {
   Rows rows;
   if (!find_rows(block, step, step.count * sizeof(Element), Intent::read, rows))
     return gather<Element, Lane>(block, step);
+  if (rows.is_global) prefetch_next(block.paths.active(), rows);
   for (unsigned i = 0; i < step.count; ++i, rows.addresses.base += sizeof(Element)) {
     if (rows.addresses.is_uniform()) {
       block.assign_uniform(step.values[i], static_cast<Lane>(read<Element>(host_pointer(rows.addresses.base))));
@@ -147,39 +167,38 @@ GPUX_DETAIL_VECTOR const Step* store_values(Block& block, const Step& step) {
   Rows rows;
   if (!find_rows(block, step, step.count * sizeof(Element), Intent::write, rows))
     return scatter<Element, Lane>(block, step);
+  if (rows.is_global) prefetch_next(block.paths.active(), rows);
   for (unsigned i = 0; i < step.count; ++i, rows.addresses.base += sizeof(Element)) {
-    Values<Lane> values;
-    values.set(block, step.values[i]);
-    store_rows<Element>(block.paths.active(), rows, values);
+    store_rows<Element>(block.paths.active(), rows, Values<Lane>(block, step.values[i]));
   }
   return &step + 1;
 }
 
-/// `atom.add` and `red.add` of integers. No other thread of the host can touch a block's shared memory.
-template <class Lane>
-GPUX_DETAIL_HOT const Step* add_atomically(Block& block, const Step& step) {
-  Scatter addresses(block, step, sizeof(Lane), Intent::update);
-  Values<Lane> terms;
-  terms.set(block, step.b);
-  Lane* results = step.out.empty() ? nullptr : lanes_to_write<Lane>(block, step.result);
-  Lane any_term = 0;
-  for (const Run& run : block.paths.active().runs()) {
-    for (unsigned thread = run.first, end = thread + run.count; thread < end; ++thread) {
-      std::byte* bytes = addresses.of(thread);
-      if (bytes == nullptr) return nullptr;
+template <class Lane, bool is_shared>
+GPUX_DETAIL_INLINE void add_each(const ThreadSet& threads, const Bits* pointers, const Values<Lane> terms,
+                                 Lane* results) {
+  for (const Run& run : threads.runs()) {
+    for (std::size_t thread = run.first, end = thread + run.count; thread < end; ++thread) {
+      Lane& cell = *reinterpret_cast<Lane*>(host_pointer(pointers[thread]));
       const Lane term = terms[thread];
-      Lane old = 0;
-      if (addresses.is_shared()) {
-        old = read<Lane>(bytes);
-        write<Lane>(bytes, old + term);
-      } else {
-        old = std::atomic_ref(*reinterpret_cast<Lane*>(bytes)).fetch_add(term);
-      }
-      if (results != nullptr) results[thread] = old;
-      any_term |= term;
+      // No other thread of the host can touch a block's shared memory.
+      results[thread] = is_shared ? (cell += term) - term : __atomic_fetch_add(&cell, term, __ATOMIC_SEQ_CST);
     }
   }
-  if (any_term == 0 && results != nullptr) block.paths.note_poll(!addresses.is_shared());
+}
+
+/// `atom.add` and `red.add` of integers. Adding zero is a way to poll, which the general step notes.
+template <class Lane>
+GPUX_DETAIL_HOT const Step* add_atomically(Block& block, const Step& step) {
+  const Values<Lane> terms(block, step.b);
+  const Bits* pointers = find_pointers(block, step, sizeof(Lane), Intent::update);
+  if (pointers == nullptr || (terms.is_uniform() && terms[0] == 0)) return general::atomic(block, step);
+  Lane* results = lanes_to_write<Lane>(block, step.result);
+  if (general::is_in_shared_memory(block, step)) {
+    add_each<Lane, true>(block.paths.active(), pointers, terms, results);
+  } else {
+    add_each<Lane, false>(block.paths.active(), pointers, terms, results);
+  }
   return &step + 1;
 }
 
@@ -209,16 +228,18 @@ Handler select_store(ptx::Type type) {
   }
 }
 
-inline bool has_plain_address(const Step& step) {
+inline bool take_address(Step& step) {
+  step.a_width = step.in[0].width;
   return ops::has_short_addresses(step.space) || step.in[0].width == Width::wide;
 }
 
 inline Handler select_transfer(Step& step) {
   const bool is_store = step.instruction->opcode == "st"_op;
-  if (is_strong(*step.instruction) || step.count > longest_vector || !has_plain_address(step)) return nullptr;
+  if (is_strong(*step.instruction) || step.count > longest_vector || !take_address(step)) return nullptr;
   const Use* values = is_store ? &step.in[1] : step.out.data();
   for (unsigned i = 0; i < step.count; ++i) {
-    if (values[i].width != values->width || values[i].offset != 0) return nullptr;
+    const bool is_unused = values[i].slot == spare_slot(values[i].width);  // The pointers may lie there.
+    if (values[i].width != values->width || values[i].offset != 0 || is_unused) return nullptr;
     step.values[i] = values[i].slot;
   }
   if (values->width == Width::wide)
@@ -226,10 +247,11 @@ inline Handler select_transfer(Step& step) {
   return is_store ? select_store<std::uint32_t>(values->type) : select_load<std::uint32_t>(values->type);
 }
 
-inline Handler select_atomic(const Step& step) {
+inline Handler select_atomic(Step& step) {
   const ptx::Type type = step.instruction->type();
-  if (!step.instruction->has(".add"_mod) || is_float(type) || !has_plain_address(step) || !is_plain(step.in[1]))
+  if (!step.instruction->has(".add"_mod) || is_float(type) || !take_address(step) || !is_plain(step.in[1]))
     return nullptr;
+  if (step.out.empty()) step.result = spare_slot(width_of(type));
   return bytes_of(type) == 8 ? add_atomically<Bits> : add_atomically<std::uint32_t>;
 }
 

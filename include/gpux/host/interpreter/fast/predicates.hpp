@@ -1,4 +1,4 @@
-// Fast paths for comparisons, logic on predicates, and moves that a predicate may choose between.
+// Fast paths for comparisons, logic on predicates, and `selp`.
 #pragma once
 
 #include <array>
@@ -15,49 +15,38 @@
 namespace gpux::detail::host::interpreter::fast::predicates {
 
 template <class V, V (*holds)(V, V)>
-GPUX_DETAIL_VECTOR const Step* compare(Block& block, const Step& step) {
-  RegisterFile& registers = block.registers;
-  const std::uint32_t flip = step.inverted ? all_lanes : 0;
-  if ((registers[step.a].form | registers[step.b].form) == Form::uniform) {
-    const V result = holds(splat<V>(registers[step.a].affine.base), splat<V>(registers[step.b].affine.base));
-    block.assign_uniform(step.result, (top_bits(result) ^ flip) & 1);
-    return &step + 1;
-  }
-  const Source<V> a(registers, step.a);
-  const Source<V> b(registers, step.b);
-  const PredicateTarget target(block, step.result);
-  const ThreadSet& active = block.paths.active();
-  for (unsigned warp = active.first_warp(), end = active.end_warp(); warp < end; ++warp) {
-    if (active.mask()[warp] == 0) continue;
-    std::uint32_t bits = 0;
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < warp_size; lane += lanes_in<V>)
-      bits |= top_bits(holds(a.at(warp, lane), b.at(warp, lane))) << lane;
-    target.write(warp, active.mask()[warp], bits ^ flip);
-  }
-  return &step + 1;
+GPUX_DETAIL_VECTOR_INLINE Truth<V> compare(V a, V b) {
+  return {holds(a, b)};
 }
 
 /// Where the ranges of two affine values decide for all threads, as in most bounds tests, no lane is looked at.
 template <class T, bool is_equality>
-GPUX_DETAIL_HOT const Step* compare_integers(Block& block, const Step& step) {
+GPUX_DETAIL_HOT const Step* compare_ranges(Block& block, const Step& step) {
   const Register& first = block.registers[step.a];
   const Register& second = block.registers[step.b];
-  if ((first.form | second.form) == Form::affine) {
+  bool holds = false;
+  if (const Form form = first.form | second.form; form == Form::uniform) {
+    const auto a = static_cast<T>(first.affine.base);
+    const auto b = static_cast<T>(second.affine.base);
+    holds = is_equality ? a == b : a < b;
+  } else {
+    if (form == Form::varying) return run_loop(block, step);
     const Extent a = extent_of<T>(first.affine, block.paths.active().box());
     const Extent b = extent_of<T>(second.affine, block.paths.active().box());
-    const bool always = !is_equality && a.highest < b.lowest;
-    const bool never = is_equality ? a.highest < b.lowest || a.lowest > b.highest : a.lowest >= b.highest;
-    if (a.is_exact && b.is_exact && (always || never)) {
-      block.assign_uniform(step.result, Bits{always != step.inverted});
-      return &step + 1;
-    }
+    holds = !is_equality && a.highest < b.lowest;
+    const bool fails = is_equality ? a.highest < b.lowest || a.lowest > b.highest : a.lowest >= b.highest;
+    if (!a.is_exact || !b.is_exact || !(holds || fails)) return run_loop(block, step);
   }
-  if constexpr (is_equality) {
-    return compare<VectorFor<T>, integers::equal<std::make_unsigned_t<T>>>(block, step);
-  } else {
-    return compare<VectorFor<T>, integers::less<T>>(block, step);
-  }
+  block.assign_uniform(step.result, Bits{holds != step.inverted});
+  return &step + 1;
+}
+
+template <class T>
+Method integer_comparison(bool is_equality) {
+  using Signed = std::make_signed_t<T>;
+  if (is_equality)
+    return {.loop = loop<compare<VectorFor<T>, integers::equal<Signed>>>, .run = compare_ranges<Signed, true>};
+  return {.loop = loop<compare<VectorFor<T>, integers::less<T>>>, .run = compare_ranges<T, false>};
 }
 
 /// A comparison as one of the few that have a fast path, with its operands swapped or its result inverted.
@@ -96,20 +85,20 @@ inline const Reduction* reduction_of(const Step& step) {
 }
 
 template <class V>
-Handler float_comparison(floats::Relation relation) {
+Method float_comparison(floats::Relation relation) {
   using enum floats::Relation;
   switch (relation) {
-    case equal: return compare<V, floats::compare<equal, V>>;
-    case unequal: return compare<V, floats::compare<unequal, V>>;
-    case less: return compare<V, floats::compare<less, V>>;
-    case at_most: return compare<V, floats::compare<at_most, V>>;
-    default: return compare<V, floats::compare<ordered, V>>;
+    case equal: return {loop<compare<V, floats::compare<equal, V>>>};
+    case unequal: return {loop<compare<V, floats::compare<unequal, V>>>};
+    case less: return {loop<compare<V, floats::compare<less, V>>>};
+    case at_most: return {loop<compare<V, floats::compare<at_most, V>>>};
+    default: return {loop<compare<V, floats::compare<ordered, V>>>};
   }
 }
 
-inline Handler select_comparison(Step& step) {
+inline Method select_comparison(Step& step) {
   const Reduction* reduction = reduction_of(step);
-  if (reduction == nullptr || !is_plain(step, 2)) return nullptr;
+  if (reduction == nullptr || !is_plain(step, 2)) return {};
   if (reduction->swapped) std::swap(step.a, step.b);
   step.inverted = reduction->inverted;
   const ptx::Type type = step.instruction->type();
@@ -117,87 +106,62 @@ inline Handler select_comparison(Step& step) {
     return floats::in_mode(step, float_comparison<Narrow>(reduction->relation));
   if (type == ptx::Type::f64 && floats::are_exact) return float_comparison<Wide>(reduction->relation);
   const bool is_unsigned_only = !has_only(step, {".eq"_mod, ".ne"_mod, ".lt"_mod, ".le"_mod, ".gt"_mod, ".ge"_mod});
-  if (is_unsigned_only && is_signed(type)) return nullptr;
-  return by_integer_type(type, [&]<class T>(T) {
-    return reduction->relation == floats::Relation::equal ? compare_integers<std::make_signed_t<T>, true>
-                                                          : compare_integers<T, false>;
-  });
-}
-
-/// A predicate's bits in one warp.
-GPUX_DETAIL_INLINE std::uint32_t word_of(const Register& predicate, unsigned warp) {
-  if (predicate.form == Form::varying) return predicate.lanes<std::uint32_t>()[warp];
-  return predicate.affine.base != 0 ? all_lanes : 0;
+  if (is_unsigned_only && is_signed(type)) return {};
+  return by_integer_type(
+      type, [&]<class T>(T) { return integer_comparison<T>(reduction->relation == floats::Relation::equal); });
 }
 
 /// Bit `2 * a + b` of `table` is the result.
 template <unsigned table>
-GPUX_DETAIL_HOT const Step* combine(Block& block, const Step& step) {
-  const Register& first = block.registers[step.a];
-  const Register& second = block.registers[step.b];
-  if ((first.form | second.form) == Form::uniform) {
-    block.assign_uniform(step.result, table >> (2 * first.affine.base + second.affine.base) & 1);
-    return &step + 1;
-  }
-  const PredicateTarget target(block, step.result);
-  const ThreadSet& active = block.paths.active();
-  for (unsigned warp = active.first_warp(), end = active.end_warp(); warp < end; ++warp) {
-    const std::uint32_t a = word_of(first, warp);
-    const std::uint32_t b = word_of(second, warp);
-    const std::uint32_t bits = ((table & 1) != 0 ? ~a & ~b : 0) | ((table & 2) != 0 ? ~a & b : 0) |
-                               ((table & 4) != 0 ? a & ~b : 0) | ((table & 8) != 0 ? a & b : 0);
-    target.write(warp, active.mask()[warp], bits);
-  }
+GPUX_DETAIL_HOT const Step* combine_uniform(Block& block, const Step& step) {
+  const Register& a = block.registers[step.a];
+  const Register& b = block.registers[step.b];
+  if ((a.form | b.form) != Form::uniform) return run_loop(block, step);
+  block.assign_uniform(step.result, table >> (2 * a.affine.base + b.affine.base) & 1);
   return &step + 1;
 }
 
-inline Handler select_logic(const Step& step) {
-  if (!is_plain(step, step.in.size())) return nullptr;
+template <unsigned table>
+GPUX_DETAIL_VECTOR void combine_words(const Batch& batch) {
+  for (const unsigned warp : batch.warps) {
+    const auto a = load<std::uint32_t>(batch.sources[0].of(warp));
+    const auto b = load<std::uint32_t>(batch.sources[1].of(warp));
+    static_cast<std::uint32_t*>(batch.results)[warp] = ((table & 1) != 0 ? ~a & ~b : 0) |
+                                                       ((table & 2) != 0 ? ~a & b : 0) |
+                                                       ((table & 4) != 0 ? a & ~b : 0) | ((table & 8) != 0 ? a & b : 0);
+  }
+}
+
+template <unsigned table>
+inline constexpr Method combine{.loop = combine_words<table>, .run = combine_uniform<table>};
+
+inline Method select_logic(Step& step) {
+  if (!is_plain(step, step.in.size())) return {};
+  step.count = 2;
   switch (step.instruction->opcode) {
     case "and"_op: return combine<0b1000>;
     case "or"_op: return combine<0b1110>;
     case "xor"_op: return combine<0b0110>;
     case "not"_op: return combine<0b0011>;
     case "mov"_op: return combine<0b1100>;
-    default: return nullptr;
+    default: return {};
   }
 }
 
-/// `selp`, and `mov` as a choice between two equal sources.
-template <class V, bool is_move>
-GPUX_DETAIL_VECTOR const Step* move_chosen(Block& block, const Step& step) {
-  RegisterFile& registers = block.registers;
-  const Register& by = registers[step.c];
-  if (is_move || by.form == Form::uniform) {
-    const Slot chosen = is_move || by.affine.base != 0 ? step.a : step.b;
-    if (chosen == step.result) return &step + 1;
-    if (registers[chosen].form != Form::varying) {
-      block.assign(step.result, registers[chosen].affine);
-      return &step + 1;
-    }
-  }
-  const Source<V> a(registers, step.a);
-  const Source<V> b(registers, step.b);
-  const Target<V> target(block, step.result);
-  const ThreadSet& active = block.paths.active();
-  for (unsigned warp = active.first_warp(), end = active.end_warp(); warp < end; ++warp) {
-    if (active.mask()[warp] == 0) continue;
-    WarpOf<V> results;
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < results.count; ++i) {
-      const unsigned lane = i * lanes_in<V>;
-      results.vectors[i] = is_move ? a.at(warp, lane)
-                                   : choose(from_bits<V>(word_of(by, warp), lane), a.at(warp, lane), b.at(warp, lane));
-    }
-    target.write(warp, active.mask()[warp], results);
-  }
-  return &step + 1;
+template <class V>
+GPUX_DETAIL_VECTOR_INLINE V either_by(V a, V b, Truth<V> by) {
+  return choose(by.lanes, a, b);
 }
 
-template <bool is_move>
-Handler select_move(const Step& step) {
-  if (!is_plain(step, is_move ? 1 : 3) || step.in[0].width != step.out[0].width) return nullptr;
-  return step.out[0].width == Width::wide ? move_chosen<Wide, is_move> : move_chosen<Narrow, is_move>;
+GPUX_DETAIL_INLINE bool chosen_by_all(const AffineSources& in, Affine& result) {
+  result = in.c.base != 0 ? in.a : in.b;
+  return true;
+}
+
+inline Method select_choice(const Step& step) {
+  if (!is_plain(step, 3)) return {};
+  return step.out[0].width == Width::wide ? with_rule<either_by<Wide>, chosen_by_all>
+                                          : with_rule<either_by<Narrow>, chosen_by_all>;
 }
 
 }  // namespace gpux::detail::host::interpreter::fast::predicates

@@ -9,16 +9,14 @@
 
 namespace gpux::detail::host::interpreter::fast {
 
-inline Handler select_computation(Step& step) {
+inline Method select_computation(Step& step) {
   const ptx::Instruction& instruction = *step.instruction;
   if (instruction.type() == ptx::Type::pred) return predicates::select_logic(step);
   switch (instruction.opcode) {
-    case "mov"_op: return predicates::select_move<true>(step);
-    case "selp"_op: return predicates::select_move<false>(step);
+    case "mov"_op: return integers::select_move(step);
+    case "selp"_op: return predicates::select_choice(step);
     case "setp"_op: return predicates::select_comparison(step);
-    case "cvta"_op:
-      return is_plain(step, 2) && step.out[0].width == Width::wide ? elementwise<integers::add<Wide>, rules::add>
-                                                                   : nullptr;
+    case "cvta"_op: return is_plain(step, 2) ? with_rule<integers::add<Wide>, rules::add> : Method{};
     case "cvt"_op:
       if (is_float(instruction.types[0]) || is_float(instruction.types[1])) return floats::select_conversion(step);
       return integers::select_conversion(step);
@@ -26,8 +24,20 @@ inline Handler select_computation(Step& step) {
   }
 }
 
-/// Null if it has none. May fill in the step's fields for fast paths.
-inline Handler select(Step& step) {
+inline Handler select_loop(Step& step, bool is_nan_visible) {
+  if (step.lane_function == nullptr || step.in.empty() || step.in.size() > 3) return nullptr;
+  const auto width = [&](std::size_t i) { return step.in[i < step.in.size() ? i : 0].width; };
+  step.count = static_cast<std::uint8_t>(step.in.size());
+  step.a_width = width(0);
+  step.b_width = width(1);
+  step.c_width = width(2);
+  const Method method = select_computation(step);
+  step.loop = method.loop;
+  step.doubt = method.doubt == Doubt::nan_bits && !is_nan_visible ? Doubt::none : method.doubt;
+  return method.loop != nullptr ? method.run : nullptr;
+}
+
+inline Handler select(Step& step, bool is_nan_visible) {
   switch (step.instruction->opcode) {
     case "ld"_op:
     case "ldu"_op:
@@ -37,8 +47,13 @@ inline Handler select(Step& step) {
     case "shfl"_op: return warps::select_shuffle(step);
     case "bar"_op:
     case "barrier"_op: return warps::select_barrier(step);
-    default: return step.lane_function != nullptr && !step.in.empty() ? select_computation(step) : nullptr;
+    default: return select_loop(step, is_nan_visible);
   }
+}
+
+/// Gives a general step its fast path, if it has one. `is_nan_visible` tells whether the bits of a NaN result matter.
+inline void speed_up(Step& step, bool is_nan_visible) {
+  if (const Handler handler = select(step, is_nan_visible)) step.run = handler;
 }
 
 }  // namespace gpux::detail::host::interpreter::fast

@@ -25,9 +25,9 @@ GPUX_DETAIL_INLINE bool have_met(Block& block, const Step& step) {
   const Register& members = block.registers[step.in.back().slot];
   if (members.form != Form::uniform) return false;
   const ThreadSet& active = block.paths.active();
-  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) {
+  for (const unsigned warp : active.warps()) {
     const std::uint32_t lanes = active.mask()[warp];
-    if (lanes != 0 && lanes != (members.affine.base & block.paths.alive()[warp])) return false;
+    if (lanes != (members.affine.base & block.paths.alive()[warp])) return false;
   }
   return true;
 }
@@ -36,47 +36,47 @@ GPUX_DETAIL_HOT inline const Step* synchronise(Block& block, const Step& step) {
   return have_met(block, step) ? block.paths.go_to(&step + 1) : general::meet(block, step);
 }
 
-/// A lane that is no member gives 0.
-GPUX_DETAIL_VECTOR_INLINE WarpOf<Narrow> permute(const std::uint32_t* values, const WarpOf<Narrow>& sources,
-                                                 std::uint32_t members) {
-  WarpOf<Narrow> results{};
-#pragma GCC unroll 4
-  for (unsigned i = 0; i < results.count; ++i) {
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < lanes_in<Narrow>; ++lane)
-      results.vectors[i][lane] = values[sources.vectors[i][lane]];
-    results.vectors[i] &= -(splat<Narrow>(members) >> sources.vectors[i] & 1);
+/// Where each lane of a warp reads from.
+struct Routes {
+  std::uint32_t lanes[warp_size];  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
+  std::uint32_t in_range;
+};
+
+GPUX_DETAIL_VECTOR_INLINE void find_routes(ops::ShuffleMode mode, const std::byte* b, const std::byte* c,
+                                           Routes& routes) {
+  routes.in_range = 0;
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    const std::size_t at = lane * sizeof(std::uint32_t);
+    const ops::ShuffleSource source =
+        ops::shuffle_source(mode, lane, load<std::uint32_t>(b + at), load<std::uint32_t>(c + at));
+    routes.lanes[lane] = source.lane;
+    routes.in_range |= std::uint32_t{source.in_range} << lane;
   }
-  return results;
 }
 
 template <ops::ShuffleMode mode>
 GPUX_DETAIL_VECTOR const Step* shuffle(Block& block, const Step& step) {
   if (!have_met(block, step)) return general::meet(block, step);
-  {
-    const bool same_in_each_warp = (block.registers[step.b].form | block.registers[step.c].form) == Form::uniform;
-    const Source<Narrow> values(block.registers, step.a);
-    const Source<Narrow> b(block.registers, step.b);
-    const Source<Narrow> c(block.registers, step.c);
-    const Target<Narrow> target(block, step.result);
-    const PredicateTarget found(block, step.out.size() > 1 ? step.out[1].slot : block.code.unused_predicate);
-    const ThreadSet& active = block.paths.active();
-    WarpOf<Narrow> sources{};
-    std::uint32_t in_range = 0;
-    for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) {
-      if (active.mask()[warp] == 0) continue;
-      if (!same_in_each_warp || warp == active.first_warp()) {
-        in_range = 0;
-        for (unsigned lane = 0; lane < warp_size; ++lane) {
-          const ops::ShuffleSource source = ops::shuffle_source(mode, lane, b.lanes(warp)[lane], c.lanes(warp)[lane]);
-          sources.vectors[lane / 8][lane % 8] = source.lane;
-          in_range |= std::uint32_t{source.in_range} << lane;
-        }
-      }
-      target.write(warp, active.mask()[warp], permute(values.lanes(warp), sources, active.mask()[warp]));
-      found.write(warp, active.mask()[warp], in_range);
+  RegisterFile& registers = block.registers;
+  Copies copies[3];  // NOLINT(modernize-avoid-c-arrays): see GPUX_DETAIL_HOT
+  const Source values = source_of(registers, step.a, Width::narrow, copies[0]);
+  const Source b = source_of(registers, step.b, Width::narrow, copies[1]);
+  const Source c = source_of(registers, step.c, Width::narrow, copies[2]);
+  const ThreadSet& active = block.paths.active();
+  Routes routes{};
+  for (const unsigned warp : active.warps()) {
+    if (b.bytes_per_warp + c.bytes_per_warp != 0 || warp == *active.warps().begin())
+      find_routes(mode, b.of(warp), c.of(warp), routes);
+    std::uint32_t* results =
+        registers[spare_slot(Width::narrow)].lanes<std::uint32_t>() + std::size_t{warp} * warp_size;
+    const std::uint32_t members = active.mask()[warp];
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      const std::size_t from = routes.lanes[lane];
+      results[lane] = load<std::uint32_t>(values.of(warp) + from * sizeof(std::uint32_t)) & (0 - (members >> from & 1));
     }
+    registers[spare_slot(Width::predicate)].lanes<std::uint32_t>()[warp] = routes.in_range;
   }
+  for (const Use& result : step.out) take_spare(block, result.slot);
   return block.paths.go_to(&step + 1);
 }
 

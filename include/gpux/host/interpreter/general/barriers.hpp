@@ -83,7 +83,7 @@ inline const Step* barrier(Block& block, const Step& step) {
   });
   if (block.fault) return nullptr;
   const ThreadSet& active = block.paths.active();
-  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) arrive_if_gathered(block, warp);
+  for (const unsigned warp : active.warps()) arrive_if_gathered(block, warp);
   return block.paths.resume();
 }
 

@@ -16,25 +16,12 @@ GPUX_DETAIL_HOT inline const Step* branch(Block& block, const Step& step) {
   Paths& paths = block.paths;
   if (guard.form == Form::uniform) return paths.jump(step, guard.affine.base != 0 ? step.taken : step.skipped);
 
-  const ThreadSet& active = paths.active();
-  const std::uint32_t* holds = guard.lanes<std::uint32_t>();
-  std::uint32_t any_taking = 0;
-  std::uint32_t any_skipping = 0;
-  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) {
-    any_taking |= active.mask()[warp] & holds[warp];
-    any_skipping |= active.mask()[warp] & ~holds[warp];
-  }
-  if (any_taking == 0 || any_skipping == 0) return paths.jump(step, any_taking != 0 ? step.taken : step.skipped);
-
-  Mask taking;
-  Mask skipping;
-  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) {
-    taking[warp] = active.mask()[warp] & holds[warp];
-    skipping[warp] = active.mask()[warp] & ~holds[warp];
-  }
-  paths.branch(step, step.taken, taking);
-  paths.branch(step, step.skipped, skipping);
-  return paths.resume();
+  const Mask taking = paths.active().mask() & *guard.lanes<Mask>();
+  if (!taking.any()) return paths.jump(step, step.skipped);
+  const Mask skipping = without(paths.active().mask(), taking);
+  if (!skipping.any()) return paths.jump(step, step.taken);
+  if (step.taken < step.skipped) return paths.split(step, step.taken, taking, step.skipped, skipping);
+  return paths.split(step, step.skipped, skipping, step.taken, taking);
 }
 
 inline const Step* branch_by_table(Block& block, const Step& step) {
@@ -46,7 +33,7 @@ inline const Step* branch_by_table(Block& block, const Step& step) {
                  step, thread);
       return false;
     }
-    Mask one;
+    Mask one{};
     one[thread / warp_size] = 1U << (thread % warp_size);
     block.paths.branch(step, step.table[index], one);
     return true;

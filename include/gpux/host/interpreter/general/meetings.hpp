@@ -24,8 +24,7 @@ template <class KeyOf>
 void enlist(Block& block, const Step& step, std::vector<Waiter> WarpWaiters::* list, KeyOf key_of) {
   block.waiters.resize(block.shape.warps);
   const ThreadSet& active = block.paths.active();
-  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) {
-    if (active.mask()[warp] == 0) continue;
+  for (const unsigned warp : active.warps()) {
     std::vector<Waiter>& waiters = block.waiters[warp].*list;
     const auto earlier = static_cast<std::ptrdiff_t>(waiters.size());
     for (const unsigned lane : LaneSet{active.mask()[warp]}) {
@@ -104,7 +103,7 @@ inline const Step* meet(Block& block, const Step& step) {
     if (named) return static_cast<std::uint32_t>(block.registers.read(step.in.back(), thread));
     return whole ? all_lanes : active.mask()[thread / warp_size];
   });
-  for (unsigned warp = active.first_warp(); warp < active.end_warp(); ++warp) settle_meetings(block, warp);
+  for (const unsigned warp : active.warps()) settle_meetings(block, warp);
   return block.fault ? nullptr : block.paths.resume();
 }
 
