@@ -21,6 +21,11 @@ struct Region {
   std::shared_ptr<const void> storage{};
   /// What a fault report calls it, after its size: "buffer", "variable table". Lives as long as `storage`.
   const char* name = "buffer";
+  /// For the checkers, the bits that have been given a value: a byte for each byte. Null counts as all. Lives as long
+  /// as `storage`.
+  std::uint8_t* defined = nullptr;
+  /// For launches from this serial on, it is freed, and remains only so that a report can say so.
+  std::uint64_t freed_at = ~std::uint64_t{0};
 
   [[nodiscard]] std::uint64_t end() const { return begin + size; }
   [[nodiscard]] bool contains(std::uint64_t address, std::uint64_t bytes) const {
@@ -40,6 +45,11 @@ class AddressSpace {
     decltype(regions_)::node_type removed;  // Frees the storage after the lock is gone.
     const std::unique_lock lock(mutex_);
     removed = regions_.extract(begin);
+  }
+
+  void mark_freed(std::uint64_t begin, std::uint64_t serial) {
+    const std::unique_lock lock(mutex_);
+    if (const auto found = regions_.find(begin); found != regions_.end()) found->second.freed_at = serial;
   }
 
   /// The region that holds `address`, or else the closest one.

@@ -29,7 +29,8 @@ class PtxKernel final : public LoadedKernel {
 
   [[nodiscard]] std::size_t static_shared_bytes() const override { return plan_.shared.static_bytes(); }
 
-  [[nodiscard]] Status run(const Grid& grid, std::span<const std::byte> parameters) const override {
+  [[nodiscard]] Status run(const Grid& grid, std::span<const std::byte> parameters,
+                           std::vector<Footprint>* /*footprints*/) const override {
     Launch launch(plan_, grid, parameters);
     return run_blocks(launch, [&] { return std::make_unique<interpreter::Runner>(launch, code_); });
   }
