@@ -1,8 +1,8 @@
 // A kernel argument whose type is known only at run time.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -21,11 +21,12 @@ namespace detail {
 template <class T>
 ArgumentView view_argument(const T& argument) {
   if constexpr (AnyView<T>) {
-    return {address_type, extent_of(argument).address, use_of(argument)};
-  } else if constexpr (Pointer<T>) {
-    return {argument_type_of<T>(), const_cast<const void*>(static_cast<const volatile void*>(argument))};
+    return {address_type, static_cast<const void*>(&extent_of(argument).address), use_of(argument)};
+  } else if constexpr (std::is_null_pointer_v<T>) {
+    static constexpr std::uintptr_t null = 0;  // The bytes of a nullptr_t need not be zero.
+    return {address_type, &null};
   } else {
-    return {argument_type_of<T>(), std::addressof(argument)};
+    return {argument_type_of<T>(), static_cast<const void*>(std::addressof(argument))};
   }
 }
 
@@ -49,25 +50,19 @@ class Argument {
   friend class Stream;
   struct Copying {};
 
-  Argument(const detail::ArgumentView& view, Copying) : type_(view.type) {
+  Argument(const detail::ArgumentView& view, Copying)
+      : type_(view.type),
+        bytes_(static_cast<const std::byte*>(view.value), static_cast<const std::byte*>(view.value) + view.type.size) {
     if (view.range) extent_ = view.range.extent();
-    if (type_.is_address) {
-      address_ = view.value;
-    } else {
-      const auto* first = static_cast<const std::byte*>(view.value);
-      bytes_.assign(first, first + type_.size);
-    }
   }
 
   [[nodiscard]] detail::ArgumentView view() const {
-    // The size is read afresh, because a move takes the bytes away.
-    if (!type_.is_address) return {{type_.kind, bytes_.size()}, bytes_.data()};
-    return {type_, address_, extent_ ? detail::ExtentUse(*extent_) : detail::ExtentUse()};
+    if (bytes_.empty()) return {};  // Moved from: it has no size, and so fits no parameter.
+    return {type_, bytes_.data(), extent_ ? detail::ExtentUse(*extent_) : detail::ExtentUse()};
   }
 
   detail::ArgumentType type_;
   std::vector<std::byte> bytes_;
-  const void* address_ = nullptr;
   std::optional<detail::Extent> extent_;
 };
 

@@ -40,10 +40,10 @@ class Device {
 
   [[nodiscard]] bool supports(Feature feature) const noexcept { return state_ && state_->info.supports(feature); }
 
-  /// A dropped buffer counts as free by the next `sync` at the latest.
+  /// A dropped buffer counts as free once the device has finished its work.
   [[nodiscard]] Expected<MemoryInfo> memory() const {
     GPUX_TRY(admit("memory"));
-    if constexpr (!B::release_waits) state_->reaper.collect();
+    state_->reaper.collect();
     return state_->answer("memory", state_->backend.memory());
   }
 

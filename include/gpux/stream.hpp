@@ -173,7 +173,7 @@ class Stream {
   template <std::invocable<const Status&> Callback>
   [[nodiscard]] Status add_callback(Callback callback) {
     GPUX_TRY(admit("add_callback"));
-    return state_->submit("add_callback", detail::make_callback(std::move(callback), state_->device->errors));
+    return state_->submit("add_callback", detail::make_callback<B>(std::move(callback), state_->device->errors));
   }
 
   /// Calls `work`, with the native handle if it takes one, on this thread and with the device's context current. What

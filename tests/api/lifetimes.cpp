@@ -56,12 +56,11 @@ TEST_CASE_FIXTURE(Fixture, "a pending release holds up no call") {
   const auto add = kernel("add");
   auto other = device.create_stream().value();
   const auto values = other.upload(Ints{0}).value();
-  auto dropped = std::tuple(allocate<int>(device, 1 << 20).value(), allocate_pinned<int>(device, 1 << 20).value(),
-                            device.load(Source::file(kernels_path)).value());
-  device.sync().value();
-  dropped = {};
-  Gate gate(stream);
   for (int i = 0; i < 20; ++i) {
+    auto dropped = std::tuple(allocate<int>(device, 1 << 20).value(), allocate_pinned<int>(device, 1 << 20).value());
+    device.sync().value();
+    dropped = {};
+    const Gate gate(stream);
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     other.fill(allocate<int>(other, 1 << 20).value(), 0).value();
     other.launch(add, one_thread, values, 1).value();

@@ -47,6 +47,7 @@ TEST_CASE_FIXTURE(Fixture, "a launch returns before its kernel runs, and other s
   auto other = device.create_stream().value();
   const auto free = other.upload(Ints{0}).value();
   held[0] = 0;
+  other.launch(add, one_thread, free, 0).value();  // The driver makes a kernel's later launches wait for its first.
   Gate gate(stream);
   stream.launch(add, one_thread, held, 1).value();
   other.launch(add, one_thread, free, 2).value();

@@ -100,6 +100,24 @@ TEST_CASE_FIXTURE(Waiting, "a release that would wait for the device is made on 
   CHECK(releaser.load() != std::this_thread::get_id());
 }
 
+TEST_CASE_FIXTURE(Waiting, "such a release is put off while the device is busy, until there is a backlog") {
+  give(0);
+  drop();
+  give(1);
+  counts[0].run = 1;
+  CHECK(collect() == 0);
+  reaper.release_after_work([] {}, std::size_t{1} << 30U);
+  CHECK(collect() == 1);
+}
+
+TEST_CASE_FIXTURE(Waiting, "such a release is put off while any callback is queued") {
+  auto ticket = detail::QueuedCallbacks::enter();
+  reaper.release_after_work([this] { ++released; }, std::size_t{1} << 30U);
+  CHECK(collect() == 0);
+  ticket = {};
+  CHECK(collect() == 1);
+}
+
 TEST_CASE_FIXTURE(Quick, "nothing is released inside a callback") {
   std::atomic<bool> was_inside = true;
   {

@@ -10,7 +10,7 @@
 namespace gpux::test {
 
 /// How long a test waits for what must come, before it fails rather than hangs.
-inline constexpr std::chrono::seconds patience{20};
+inline constexpr std::chrono::seconds patience{10};
 
 /// Work given to the stream after this waits until `open`, or until the gate is dropped.
 class Gate {

@@ -66,7 +66,7 @@ concept HasDevice = requires(typename B::Device& device, std::string text) {
 template <class B>
 concept HasMemory = requires(typename B::Device& device, const typename B::Memory& memory, std::span<std::byte> range,
                              std::size_t bytes, bool writable) {
-  // Whether destroying memory or a module waits for all work on the device.
+  // Whether destroying memory or a module waits for all work on the device, and holds up other calls meanwhile.
   { B::release_waits } -> std::convertible_to<bool>;
   { device.memory() } -> Gives<MemoryInfo>;
   { device.allocate(MemoryKind::device, bytes) } -> Gives<typename B::Memory>;

@@ -4,10 +4,12 @@
 // that it reads are valid during the call that hands it over; all else that it names stays valid until it has run.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/kernel_info.hpp>
@@ -31,7 +33,17 @@ struct Launch {
   std::array<std::uint32_t, 3> block;
   std::uint32_t shared_bytes;
   bool cooperative;
-  std::span<const std::byte> parameters;  ///< Packed as `kernel` says.
+  std::span<const void* const> arguments;  ///< Where the bytes of each lie.
+
+  /// A copy of the arguments, each at its parameter's offset. It ends with the last one's bytes, not with padding.
+  [[nodiscard]] std::vector<std::byte> packed() const {
+    const std::vector<ParameterInfo>& parameters = kernel->parameters;
+    std::vector<std::byte> bytes(parameters.empty() ? 0 : parameters.back().offset + parameters.back().size);
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      std::copy_n(static_cast<const std::byte*>(arguments[i]), parameters[i].size, bytes.data() + parameters[i].offset);
+    }
+    return bytes;
+  }
 };
 
 /// The two sides do not overlap, and at most one is ordinary. Pinned memory goes by its address on the host.

@@ -42,7 +42,7 @@ enum class FaultKind : std::uint8_t {
   trap,
   stack_overflow,
   illegal_instruction,
-  heap,
+  time_limit,
 };
 
 /// The enumerator's own name, such as "out_of_memory".
@@ -82,7 +82,7 @@ constexpr std::string_view to_string(FaultKind kind) {
     case FaultKind::trap: return "trap";
     case FaultKind::stack_overflow: return "stack-overflow";
     case FaultKind::illegal_instruction: return "illegal-instruction";
-    case FaultKind::heap: return "heap";
+    case FaultKind::time_limit: return "time-limit";
   }
   return "unknown";
 }

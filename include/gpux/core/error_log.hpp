@@ -46,7 +46,7 @@ class ErrorLog {
   explicit ErrorLog(std::shared_ptr<Reporter> reporter) : reporter_(std::move(reporter)) {}
 
   /// Notes an error that is on its way to a caller.
-  void returned(const Error& error) {
+  [[gnu::cold, gnu::noinline]] void returned(const Error& error) {
     if (error.code() != Errc::kernel_fault) return;
     remember(error);
     is_known_.store(true, std::memory_order_release);
@@ -54,11 +54,7 @@ class ErrorLog {
 
   /// Takes a result that has no caller to go to.
   void unobserved(const Status& status) noexcept {
-    if (status) return;
-    const Error& error = status.error();
-    if (error.code() == Errc::kernel_fault) return remember(error);
-    // At exit the driver may go before a static object does, and has then released everything itself.
-    if (error.code() != Errc::no_driver) reporter_->report(error);
+    if (!status) report_or_remember(status.error());
   }
 
   /// The device's fault, once the user knows of it.
@@ -77,6 +73,12 @@ class ErrorLog {
   }
 
  private:
+  [[gnu::cold, gnu::noinline]] void report_or_remember(const Error& error) noexcept {
+    if (error.code() == Errc::kernel_fault) return remember(error);
+    // At exit the driver may go before a static object does, and has then released everything itself.
+    if (error.code() != Errc::no_driver) reporter_->report(error);
+  }
+
   void remember(const Error& fault) {
     const std::scoped_lock lock(mutex_);
     if (!fault_) fault_ = fault;

@@ -18,10 +18,10 @@ namespace detail {
 namespace outcome = BOOST_OUTCOME_V2_NAMESPACE;
 
 inline void print_error(const Error& error) {
-  static_cast<void>(std::fputs(("gpux: " + error.message() + '\n').c_str(), stderr));
+  static_cast<void>(std::fprintf(stderr, "gpux: %s\n", error.message().c_str()));
 }
 
-[[noreturn]] inline void raise(const Error& error) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void raise(const Error& error) {
 #ifdef __cpp_exceptions
   throw Exception(error);
 #else

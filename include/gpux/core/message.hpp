@@ -3,6 +3,8 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -11,33 +13,65 @@
 
 namespace gpux::detail {
 
-template <class Part>
-void append_part(std::string& text, const Part& part) {
-  if constexpr (std::integral<Part> && !std::same_as<Part, char>) {
-    text += std::to_string(part);
-  } else {
-    text += part;
-  }
-}
+/// A string, a character or an integer, for the length of one call. Erasing the type keeps each caller's code small.
+class Part {
+ public:
+  Part(std::string_view text) : text_(text) {}
+  Part(const std::string& text) : text_(text) {}
+  Part(const char* text) : text_(text) {}
+  Part(const char& character) : text_(&character, 1) {}
 
-/// Joins strings, characters and integers.
-template <class... Parts>
-std::string concat(Parts... parts) {
+  template <std::integral T>
+  Part(T number)
+      : number_(static_cast<std::uint64_t>(number)), form_(std::is_signed_v<T> ? Form::signed_number : Form::number) {}
+
+  void append_to(std::string& text) const {
+    if (form_ == Form::text) {
+      text += text_;
+    } else if (form_ == Form::number) {
+      text += std::to_string(number_);
+    } else {
+      text += std::to_string(static_cast<std::int64_t>(number_));
+    }
+  }
+
+ private:
+  enum class Form { text, number, signed_number };
+
+  std::string_view text_;
+  std::uint64_t number_ = 0;
+  Form form_ = Form::text;
+};
+
+[[gnu::cold, gnu::noinline]] inline std::string join(std::initializer_list<Part> parts) {
   std::string text;
-  (append_part(text, parts), ...);
+  for (const Part& part : parts) part.append_to(text);
   return text;
 }
 
+[[gnu::cold, gnu::noinline]] inline Error joined_failure(Errc code, std::initializer_list<Part> parts) {
+  return {code, join(parts)};
+}
+
+[[gnu::cold, gnu::noinline]] inline Error joined_context(const Error& error, std::initializer_list<Part> parts) {
+  if (error.code() == Errc::kernel_fault) return error;
+  return {error.code(), join({join(parts), ": ", error.message()}), error.native_code()};
+}
+
 template <class... Parts>
-[[gnu::cold, gnu::noinline]] Error failure(Errc code, Parts... parts) {
-  return Error(code, concat(parts...));
+std::string concat(const Parts&... parts) {
+  return join({parts...});
+}
+
+template <class... Parts>
+[[gnu::cold, gnu::noinline]] Error failure(Errc code, const Parts&... parts) {
+  return joined_failure(code, {parts...});
 }
 
 /// Puts what was asked in front of what went wrong. A fault belongs to no one call, and stays as it is.
 template <class... Parts>
-[[gnu::cold, gnu::noinline]] Error in_context(const Error& error, Parts... parts) {
-  if (error.code() == Errc::kernel_fault) return error;
-  return Error(error.code(), concat(parts..., ": ", error.message()), error.native_code());
+[[gnu::cold, gnu::noinline]] Error in_context(const Error& error, const Parts&... parts) {
+  return joined_context(error, {parts...});
 }
 
 /// "1 byte", "2 bytes".
@@ -45,11 +79,11 @@ inline std::string counted(std::size_t count, std::string_view noun) {
   return concat(count, ' ', noun, count == 1 ? "" : "s");
 }
 
-inline Error empty_object(std::string_view operation, std::string_view noun) {
+[[gnu::cold, gnu::noinline]] inline Error empty_object(std::string_view operation, std::string_view noun) {
   return failure(Errc::expired, operation, ": the ", noun, " is empty (default-constructed or moved from)");
 }
 
-inline Error foreign_object(std::string_view operation, std::string_view noun) {
+[[gnu::cold, gnu::noinline]] inline Error foreign_object(std::string_view operation, std::string_view noun) {
   return failure(Errc::invalid_argument, operation, ": the ", noun,
                  " belongs to another device; make it on the device that uses it");
 }

@@ -73,7 +73,7 @@ struct Translator {
     return error(result, source);
   }
 
-  [[nodiscard, gnu::cold]] Error error(CUresult result, std::string_view source) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] Error error(CUresult result, std::string_view source) const {
     const char* name = nullptr;
     const char* description = nullptr;
     const bool is_known =

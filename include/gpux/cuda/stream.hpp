@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstring>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -13,8 +12,8 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
-#include <gpux/core/scratch.hpp>
 #include <gpux/core/unique_function.hpp>
+#include <gpux/cuda/callbacks.hpp>
 #include <gpux/cuda/context.hpp>
 #include <gpux/cuda/event.hpp>
 #include <gpux/cuda/fill.hpp>
@@ -33,21 +32,12 @@ class Stream {
 
   /// The driver is given each parameter's address, and so lays them out itself, padding and all.
   Status submit(const command::Launch<Function>& launch) {
-    constexpr std::size_t usual_count = 512;
-    Scratch<void*, usual_count> scratch(launch.kernel->parameters.size());
-    void** addresses = scratch.span().data();
-    for (std::size_t i = 0; const ParameterInfo& parameter : launch.kernel->parameters) {
-      addresses[i++] = const_cast<std::byte*>(launch.parameters.data() + parameter.offset);
-    }
-    CUfunction function = launch.function->native_handle();
-    const auto& [grid, block] = std::pair(launch.grid, launch.block);
-    if (launch.cooperative) {
-      return context_->call(&Driver::launch_cooperative, function, grid[0], grid[1], grid[2], block[0], block[1],
-                            block[2], launch.shared_bytes, native_handle(), addresses);
-    }
+    if (launch.cooperative) [[unlikely]]
+      return launch_cooperative(launch);
     // This one call needs no current context.
-    return context_->driver().launch(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
-                                     launch.shared_bytes, native_handle(), addresses, nullptr);
+    return context_->driver().launch(launch.function->native_handle(), launch.grid[0], launch.grid[1], launch.grid[2],
+                                     launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
+                                     native_handle(), const_cast<void**>(launch.arguments.data()), nullptr);
   }
 
   Status submit(const command::Copy& copy) {
@@ -71,35 +61,39 @@ class Stream {
     return context_->call(&Driver::stream_wait_event, native_handle(), wait.event->native_handle(), 0U);
   }
 
-  /// Not `cuLaunchHostFunc`, which skips its function after a fault.
-  Status submit(command::Callback callback) {
-    auto pending =
-        std::make_unique<PendingCallback>(PendingCallback{std::move(callback), context_->driver().translator});
-    GPUX_TRY(context_->call(&Driver::stream_add_callback, native_handle(), &PendingCallback::run, pending.get(), 0U));
-    static_cast<void>(pending.release());  // NOLINT(bugprone-unused-return-value): `run` owns it now
-    return {};
-  }
+  Status submit(command::Callback callback) { return callbacks_.add(*context_, native_handle(), std::move(callback)); }
 
   Status external(UniqueFunction<>& work) const {
     return context_->with([&] { return call_for_status(work); });
   }
 
-  [[nodiscard]] Status sync() const { return context_->call(&Driver::stream_synchronize, native_handle()); }
-  [[nodiscard]] Expected<bool> is_done() const { return context_->query(&Driver::stream_query, native_handle()); }
+  [[nodiscard]] Status sync() const {
+    Status status = context_->call(&Driver::stream_synchronize, native_handle());
+    if (is_fault(status)) callbacks_.wait();
+    return status;
+  }
+
+  [[nodiscard]] Expected<bool> is_done() const {
+    Expected<bool> done = context_->query(&Driver::stream_query, native_handle());
+    if (is_fault(done) && !callbacks_.have_run()) return false;
+    return done;
+  }
+
   [[nodiscard]] CUstream native_handle() const { return handle_.get(); }
 
  private:
-  struct PendingCallback {
-    command::Callback callback;
-    Translator translator;
-
-    static void run(CUstream, CUresult result, void* address) {
-      const std::unique_ptr<PendingCallback> self(static_cast<PendingCallback*>(address));
-      self->callback.function(self->translator.status(result, "a stream"));
-    }
-  };
+  template <class T>
+  static bool is_fault(const Expected<T>& result) {
+    return result.has_error() && result.error().code() == Errc::kernel_fault;
+  }
 
   Stream(const Context& context, CUstream stream) : context_(&context), handle_(stream, {&context}) {}
+
+  [[gnu::noinline]] Status launch_cooperative(const command::Launch<Function>& launch) {
+    return context_->call(&Driver::launch_cooperative, launch.function->native_handle(), launch.grid[0], launch.grid[1],
+                          launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
+                          native_handle(), const_cast<void**>(launch.arguments.data()));
+  }
 
   /// The driver would make the caller wait for such a copy.
   Status copy_on_host(command::Copy copy) {
@@ -115,6 +109,7 @@ class Stream {
 
   const Context* context_;
   Owned<CUstream, &Driver::stream_destroy> handle_;
+  Callbacks callbacks_;
 };
 
 }  // namespace gpux::detail::cuda

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/progress.hpp>
 #include <gpux/host/health.hpp>
-#include <gpux/host/progress.hpp>
 
 namespace gpux::detail::host {
 

@@ -18,13 +18,19 @@
 
 namespace gpux::detail::host {
 
+struct PackedLaunch {
+  command::Launch<Function> launch;  ///< Without its arguments.
+  std::vector<std::byte> parameters;
+};
+
 // After a fault, work is skipped; events are still reached and callbacks still called, so that no wait hangs.
 
-inline void execute(const command::Launch<Function>& launch, Health& health) {
+inline void execute(const PackedLaunch& packed, Health& health) {
   if (!health.status()) return;
+  const command::Launch<Function>& launch = packed.launch;
   const Grid grid{launch.grid, launch.block, launch.shared_bytes, launch.cooperative};
   const Status ran = guard(Errc::out_of_memory, launch.kernel->name,
-                           [&] { return launch.function->kernel().run(grid, launch.parameters); });
+                           [&] { return launch.function->kernel().run(grid, packed.parameters); });
   if (!ran) health.fail(ran.error());
 }
 
@@ -52,8 +58,8 @@ inline void execute(command::Callback& callback, const Health& health) { callbac
 
 /// A command in a queue, with what it borrowed.
 struct QueuedCommand {
-  std::variant<command::Launch<Function>, command::Copy, command::Fill, command::Record<Milestone>,
-               command::Wait<Milestone>, command::Callback>
+  std::variant<PackedLaunch, command::Copy, command::Fill, command::Record<Milestone>, command::Wait<Milestone>,
+               command::Callback>
       command;
   Health* health;
   std::vector<std::byte> bytes{};

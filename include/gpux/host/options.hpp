@@ -3,8 +3,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <chrono>
 #include <cstddef>
 #include <cstdlib>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string_view>
@@ -35,6 +37,12 @@ struct Options {
   Version compute_capability{8, 0};
   /// What a device reports, and what bounds a cooperative grid. It has no bearing on speed.
   int multiprocessors = 108;
+  /// Looks for races, uninitialised data and the like, and makes each a kernel fault. Unset: `GPUX_CHECK`, or else off.
+  std::optional<bool> check{};
+  /// A launch that runs for longer ends in a kernel fault.
+  std::optional<std::chrono::nanoseconds> time_limit{};
+  /// An lcov file to which the counts of the kernels' source lines are added. Unset: `GPUX_COVERAGE`. Empty: none.
+  std::optional<std::filesystem::path> coverage{};
   /// Takes what a launch printed, on the stream's thread, and counts as a callback. Empty: standard output.
   std::function<void(std::string_view)> on_print{};
   ErrorHandler on_unobserved_error{};
@@ -59,13 +67,14 @@ inline int usable_processors() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-inline Expected<int> thread_count(const Options& options) {
-  if (options.threads) {
-    GPUX_TRY(check_count("threads", *options.threads));
-    return *options.threads;
-  }
-  const char* variable = std::getenv("GPUX_THREADS");  // NOLINT(concurrency-mt-unsafe): gpux never sets one
-  const std::string_view text = variable != nullptr ? variable : "";
+/// Empty if it is not set.
+inline std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): gpux never sets one
+  return value != nullptr ? value : "";
+}
+
+inline Expected<int> default_threads() {
+  const std::string_view text = environment("GPUX_THREADS");
   if (text.empty()) return usable_processors();
   int count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
@@ -74,6 +83,31 @@ inline Expected<int> thread_count(const Options& options) {
   }
   GPUX_TRY(check_count("GPUX_THREADS", count));
   return count;
+}
+
+inline Expected<bool> default_check() {
+  const std::string_view text = environment("GPUX_CHECK");
+  if (text.empty() || text == "0" || text == "1") return text == "1";
+  return failure(Errc::invalid_argument, "open: GPUX_CHECK is '", text, "', but must be 0 or 1");
+}
+
+/// `options`, checked, and with `memory_limit`, `threads`, `check` and `coverage` set.
+inline Expected<Options> complete(Options options) {
+  if (!options.memory_limit) options.memory_limit = physical_memory();
+  if (!options.coverage) options.coverage = environment("GPUX_COVERAGE");
+  if (!options.threads) {
+    GPUX_TRY(options.threads, default_threads());
+  }
+  if (!options.check) {
+    GPUX_TRY(options.check, default_check());
+  }
+  GPUX_TRY(check_count("devices", options.devices));
+  GPUX_TRY(check_count("threads", *options.threads));
+  GPUX_TRY(check_count("multiprocessors", options.multiprocessors));
+  if (options.time_limit && options.time_limit->count() <= 0) {
+    return failure(Errc::invalid_argument, "open: time_limit must be positive; leave it unset for no limit");
+  }
+  return options;
 }
 
 }  // namespace gpux::detail::host

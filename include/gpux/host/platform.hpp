@@ -25,12 +25,10 @@ namespace gpux::detail::host {
 class Platform {
  public:
   /// The only function that names the engine, so a file that does not call it generates none of the engine's code.
-  static Expected<Platform> open(const Options& options) {
-    GPUX_TRY(check_count("devices", options.devices));
-    GPUX_TRY(check_count("multiprocessors", options.multiprocessors));
-    GPUX_TRY(const int threads, thread_count(options));
+  static Expected<Platform> open(const Options& given) {
+    GPUX_TRY(Options options, complete(given));
     GPUX_TRY(const gpux::Limits limits, limits_of(options.compute_capability, options.multiprocessors));
-    return Platform(options, limits, static_cast<unsigned>(threads), make_engine);
+    return Platform(std::move(options), limits, make_engine);
   }
 
   [[nodiscard]] int device_count() const { return options_.devices; }
@@ -44,6 +42,8 @@ class Platform {
         .workers = workers_,
         .print = printer(std::move(errors)),
         .fast_paths = options_.internal.fast_paths,
+        .check = *options_.check,
+        .time_limit = options_.time_limit,
     });
     DeviceInfo info{
         .name = concat("CPU, ", counted(workers_->threads(), "thread")),
@@ -52,16 +52,16 @@ class Platform {
         .limits = limits_,
         .features = {Feature::cooperative_launch, Feature::registered_memory, Feature::read_only_registered_memory},
     };
-    return Device(std::move(info), options_.memory_limit.value_or(physical_memory()), space, std::move(engine));
+    return Device(std::move(info), *options_.memory_limit, space, std::move(engine));
   }
 
  private:
   using MakeEngine = std::shared_ptr<Engine> (*)(Machine);
 
-  Platform(Options options, const gpux::Limits& limits, unsigned threads, MakeEngine make)
+  Platform(Options options, const gpux::Limits& limits, MakeEngine make)
       : options_(std::move(options)),
         limits_(limits),
-        workers_(std::make_shared<WorkerPool>(threads)),
+        workers_(std::make_shared<WorkerPool>(static_cast<unsigned>(*options_.threads))),
         make_engine_(make) {}
 
   static Status print_to_standard_output(std::string_view text) {

@@ -9,7 +9,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
-#include <gpux/host/progress.hpp>
+#include <gpux/core/progress.hpp>
 
 namespace gpux::detail::host {
 

@@ -24,9 +24,9 @@ class Stream {
   explicit Stream(std::shared_ptr<Health> health) : health_(std::move(health)) {}
 
   Status submit(command::Launch<Function> launch) {
-    std::vector<std::byte> parameters(launch.parameters.begin(), launch.parameters.end());
-    launch.parameters = parameters;
-    return queue().push({launch, health_.get(), std::move(parameters)});
+    std::vector<std::byte> parameters = launch.packed();
+    launch.arguments = {};
+    return queue().push({PackedLaunch{launch, std::move(parameters)}, health_.get()});
   }
 
   Status submit(command::Fill fill) {

@@ -15,6 +15,7 @@
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/core/unique_function.hpp>
+#include <gpux/memory/queued_callbacks.hpp>
 #include <gpux/memory/timelines.hpp>
 
 namespace gpux::detail {
@@ -42,12 +43,12 @@ class Reaper {
     flush();
   }
 
-  /// For what queued work may use: memory, a module, a busy stream. `device_bytes` is what it will free. Never waits.
-  void release_after_work(Release release, std::size_t device_bytes = 0) noexcept {
+  /// For what queued work may use: memory, a module, a busy stream. `bytes` is what it will free. Never waits.
+  void release_after_work(Release release, std::size_t bytes = 0) noexcept {
     std::unique_lock lock(queue_mutex_);  // Taken first, to keep the queue in the order of its frontiers.
     Frontier<B> frontier = timelines_.frontier();
     if (!frontier.is_empty() || B::release_waits || CallbackScope::is_active()) {
-      return defer({std::move(frontier), std::move(release), device_bytes});
+      return defer({std::move(frontier), std::move(release), bytes});
     }
     lock.unlock();
     release();
@@ -59,39 +60,44 @@ class Reaper {
     release();
   }
 
-  /// The device memory that a flush would free.
+  /// The memory that a flush would free.
   [[nodiscard]] std::size_t pending_bytes() const { return pending_bytes_; }
 
-  /// Makes, on this thread, the releases whose work has finished.
+  /// Makes, on this thread, the releases whose work has finished. Where a release stops the driver until the device
+  /// is idle, it is put off while the device is busy, until there is a backlog; and always while a callback is queued.
   void collect() noexcept {
     const std::scoped_lock lock(collect_mutex_);
-    for (Entry* next = oldest(); next != nullptr && next->frontier.has_passed(); next = oldest()) {
-      Entry entry = take_oldest();
-      entry.release();
-      entry.release = {};
-      pending_bytes_ -= entry.device_bytes;
+    const bool is_patient = B::release_waits && !has_backlog();
+    while (is_oldest_ready()) {
+      const auto exclusion = B::release_waits ? QueuedCallbacks::try_exclude() : std::unique_lock<std::mutex>();
+      if (B::release_waits && !exclusion) return;
+      if (is_patient && !timelines_.frontier().has_passed()) return;
+      release_oldest();
     }
   }
 
   /// Waits for the work that holds up the pending releases, and makes them.
   void flush() noexcept {
     errors_.unobserved(newest_frontier().wait());
-    collect();
+    const std::scoped_lock lock(collect_mutex_);
+    while (is_oldest_ready()) release_oldest();
   }
 
  private:
   struct Entry {
     Frontier<B> frontier;
     Release release;
-    std::size_t device_bytes;
+    std::size_t bytes;
   };
 
+  static constexpr std::size_t backlog_entries = 1024;
+  static constexpr std::size_t backlog_bytes = std::size_t{256} << 20U;
   static constexpr std::chrono::microseconds shortest_pause{200};
   static constexpr std::chrono::microseconds longest_pause{20'000};
 
   /// `queue_mutex_` is held.
   void defer(Entry entry) {
-    pending_bytes_ += entry.device_bytes;
+    pending_bytes_ += entry.bytes;
     queue_.push_back(std::move(entry));
     if (queue_.size() == 1) changed_.notify_one();
     // Without the thread nothing is lost: the next sync of the device collects.
@@ -116,18 +122,29 @@ class Reaper {
     }
   }
 
-  /// Stays valid while `collect_mutex_` is held.
-  Entry* oldest() {
+  bool has_backlog() {
     const std::scoped_lock lock(queue_mutex_);
-    return queue_.empty() ? nullptr : &queue_.front();
+    return queue_.size() > backlog_entries || pending_bytes_ > backlog_bytes;
   }
 
-  Entry take_oldest() {
-    const std::scoped_lock lock(queue_mutex_);
+  /// `collect_mutex_` is held, for this and the next, so the oldest entry stays where it is.
+  bool is_oldest_ready() {
+    std::unique_lock lock(queue_mutex_);
+    if (queue_.empty()) return false;
+    const Entry& oldest = queue_.front();
+    lock.unlock();
+    return oldest.frontier.has_passed();
+  }
+
+  void release_oldest() {
+    std::unique_lock lock(queue_mutex_);
     Entry entry = std::move(queue_.front());
     queue_.pop_front();
     ++taken_;
-    return entry;
+    lock.unlock();
+    entry.release();
+    entry.release = {};
+    pending_bytes_ -= entry.bytes;
   }
 
   Frontier<B> newest_frontier() {

@@ -42,7 +42,7 @@ class Allocation : public Origin {
     if (!memory_) return;
     owner_->reaper.release_after_work(
         [&backend = owner_->backend, range = range_, memory = std::move(*memory_)] { backend.range_died(range); },
-        kind == MemoryKind::device ? range_.size() : 0);
+        range_.size());
     // Registered memory is the user's, who may free it as soon as this returns.
     if (tenure_ != Tenure::allocated && !CallbackScope::is_active()) owner_->reaper.flush();
   }

@@ -24,11 +24,11 @@ struct ArgumentType {
 inline constexpr ArgumentType address_type{ValueKind::integer, sizeof(void*), true};
 
 template <class T>
-concept Pointer = std::is_pointer_v<std::decay_t<T>> || std::is_null_pointer_v<T>;
+concept Pointer = std::is_pointer_v<T> || std::is_null_pointer_v<T>;
 
 template <class T>
 constexpr ArgumentType argument_type_of() {
-  static_assert(std::is_trivially_copyable_v<T> && !std::is_function_v<std::remove_pointer_t<T>>,
+  static_assert(std::is_trivially_copyable_v<T> && !std::is_array_v<T> && !std::is_function_v<std::remove_pointer_t<T>>,
                 "a kernel takes numbers, pointers, spans, buffers and trivially copyable structs; upload a container");
   if constexpr (Pointer<T>) {
     return address_type;
@@ -44,7 +44,7 @@ constexpr ArgumentType argument_type_of() {
 /// An argument, for the length of one launch call.
 struct ArgumentView {
   ArgumentType type{};
-  const void* value = nullptr;  ///< Its bytes; for an address, the address itself.
+  const void* value = nullptr;  ///< Where its bytes lie.
   ExtentUse range{};            ///< Set for a span or a buffer.
 };
 
@@ -73,15 +73,14 @@ inline std::string what_is_wrong(ArgumentType argument, const ParameterInfo& par
 }
 
 /// `operation` reads on into the kernel's name: "launch of ".
-inline Status check_argument_count(std::string_view operation, const KernelInfo& kernel, std::size_t count) {
-  if (count == kernel.parameters.size()) [[likely]]
-    return {};
+[[gnu::cold, gnu::noinline]] inline Error count_mismatch(std::string_view operation, const KernelInfo& kernel,
+                                                         std::size_t count) {
   return failure(Errc::argument_mismatch, operation, to_string(kernel), ": the kernel takes ",
                  counted(kernel.parameters.size(), "argument"), ", not ", count);
 }
 
-[[gnu::cold]] inline Error argument_mismatch(std::string_view operation, const KernelInfo& kernel, std::size_t index,
-                                             ArgumentType argument) {
+[[gnu::cold, gnu::noinline]] inline Error argument_mismatch(std::string_view operation, const KernelInfo& kernel,
+                                                            std::size_t index, ArgumentType argument) {
   const ParameterInfo& parameter = kernel.parameters[index];
   return failure(Errc::argument_mismatch, operation, to_string(kernel), ": argument ", index + 1, ' ',
                  what_is_wrong(argument, parameter), ", but the parameter is .", parameter.type, "; pass ",
@@ -91,7 +90,7 @@ inline Status check_argument_count(std::string_view operation, const KernelInfo&
 /// For a typed kernel, when it is looked up.
 inline Status check_signature(const KernelInfo& kernel, std::span<const ArgumentType> types) {
   constexpr std::string_view operation = "signature for ";
-  GPUX_TRY(check_argument_count(operation, kernel, types.size()));
+  if (types.size() != kernel.parameters.size()) return count_mismatch(operation, kernel, types.size());
   for (std::size_t i = 0; i < types.size(); ++i) {
     if (!fits(types[i], kernel.parameters[i])) return argument_mismatch(operation, kernel, i, types[i]);
   }

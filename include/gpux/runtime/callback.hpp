@@ -10,17 +10,19 @@
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
+#include <gpux/memory/queued_callbacks.hpp>
 
 namespace gpux::detail {
 
-template <class Callback>
+template <class B, class Callback>
 command::Callback make_callback(Callback callback, std::shared_ptr<ErrorLog> errors) {
-  return {
-      [held = std::optional<Callback>(std::move(callback)), errors = std::move(errors)](const Status& status) mutable {
-        const CallbackScope scope;
-        errors->unobserved(guard(Errc::callback_failed, "a stream's callback threw", [&] { return (*held)(status); }));
-        held.reset();  // What it captured must go inside the scope too.
-      }};
+  auto ticket = B::release_waits ? QueuedCallbacks::enter() : QueuedCallbacks::Ticket();
+  return {[held = std::optional<Callback>(std::move(callback)), errors = std::move(errors),
+           ticket = std::move(ticket)](const Status& status) mutable {
+    const CallbackScope scope;
+    errors->unobserved(guard(Errc::callback_failed, "a stream's callback threw", [&] { return (*held)(status); }));
+    held.reset();  // What it captured must go inside the scope too.
+  }};
 }
 
 }  // namespace gpux::detail

@@ -39,7 +39,7 @@ struct DeviceState {
   /// Waits for all streams, and makes the releases that they held up.
   [[nodiscard]] Status finish_work() {
     Status status = timelines.frontier().wait();
-    reaper.flush();
+    reaper.collect();
     return status;
   }
 

@@ -28,7 +28,7 @@ struct Extent {
   [[nodiscard]] static Extent flawed(Error error) { return {.flaw = std::make_shared<const Error>(std::move(error))}; }
 };
 
-[[gnu::cold]] inline Error why_unusable(const Extent& extent, const Origin* origin) {
+[[gnu::cold, gnu::noinline]] inline Error why_unusable(const Extent& extent, const Origin* origin) {
   if (extent.flaw) return *extent.flaw;
   if (origin != nullptr) {
     return failure(Errc::invalid_argument, "the memory belongs to another device; allocate it on this one");

@@ -14,7 +14,9 @@
 
 namespace gpux::detail {
 
-inline std::string describe(Dim3 extents) { return concat('(', extents.x, ',', extents.y, ',', extents.z, ')'); }
+[[gnu::cold, gnu::noinline]] inline std::string describe(Dim3 extents) {
+  return concat('(', extents.x, ',', extents.y, ',', extents.z, ')');
+}
 
 constexpr bool is_within(Dim3 extents, std::int64_t least, Dim3 most) {
   return extents.x >= least && extents.y >= least && extents.z >= least && extents.x <= most.x && extents.y <= most.y &&
@@ -74,7 +76,7 @@ Expected<int> resident_blocks(const KernelState<B>& kernel, Dim3 block, std::siz
 }
 
 template <class B>
-Status check_cooperative(const KernelState<B>& kernel, const Launch& shape) {
+[[gnu::noinline]] Status check_cooperative(const KernelState<B>& kernel, const Launch& shape) {
   if (!kernel.device->info.supports(Feature::cooperative_launch)) {
     return failure(Errc::unsupported, "the device has no cooperative launches");
   }

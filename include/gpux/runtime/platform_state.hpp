@@ -61,6 +61,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
   static void end_lease(Lease* ended) {
     const std::unique_ptr<Lease> lease(ended);
     lease->device.errors->unobserved(lease->device.finish_work());
+    lease->device.reaper.flush();
     lease->device.errors->report_unknown_fault();
   }
 

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <thread>
 
-namespace gpux::detail::host {
+namespace gpux::detail {
 
 /// It must outlive a call of `advance`, which may return later than the waits that it ends.
 class Progress {
@@ -41,4 +41,4 @@ class Progress {
   mutable std::condition_variable advanced_;
 };
 
-}  // namespace gpux::detail::host
+}  // namespace gpux::detail
