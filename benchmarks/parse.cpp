@@ -74,7 +74,10 @@ void parse(benchmark::State& state, std::string (*make_text)(std::size_t)) {
   {
     const std::size_t before = heap_in_use();
     const auto module = ptx::parse(text, "benchmark");
-    if (!module) return state.SkipWithError(module.error().message().c_str());
+    if (!module) {
+      state.SkipWithError(module.error().message().c_str());
+      return;
+    }
     state.counters["heap_per_byte"] = static_cast<double>(heap_in_use() - before) / static_cast<double>(text.size());
   }
   for ([[maybe_unused]] auto run : state) benchmark::DoNotOptimize(ptx::parse(text, "benchmark"));

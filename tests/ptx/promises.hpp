@@ -89,24 +89,28 @@ class PromiseChecker {
       case Kind::reg:
         require(index < function.registers.size() && bits_of(function.registers[index]) >= bits_of(operand.type),
                 "a register exists and is wide enough");
-        return require(operand.value == 0 || operand.role == Operand::Role::address, "only an address has an offset");
+        require(operand.value == 0 || operand.role == Operand::Role::address, "only an address has an offset");
+        break;
       case Kind::immediate:
         require(operand.value == detail::ptx::low_bits(operand.value, bits_of(operand.type)), "a constant fits");
-        return require(operand.role != Operand::Role::write, "a constant is not written");
+        require(operand.role != Operand::Role::write, "a constant is not written");
+        break;
       case Kind::special:
         require(index < detail::ptx::special_names.size(), "a special register exists");
-        return require(operand.role == Operand::Role::read, "a special register is only read");
-      case Kind::local_variable: return require(index < function.variables.size(), "a function's variable exists");
-      case Kind::module_variable: return require(index < module.variables.size(), "a module's variable exists");
-      case Kind::function: return require(index < module.functions.size(), "a function exists");
-      case Kind::label: return require(index <= function.body.size(), "a label lies in its function");
-      case Kind::sink: return require(operand.role == Operand::Role::write, "a sink is only written");
+        require(operand.role == Operand::Role::read, "a special register is only read");
+        break;
+      case Kind::local_variable: require(index < function.variables.size(), "a function's variable exists"); break;
+      case Kind::module_variable: require(index < module.variables.size(), "a module's variable exists"); break;
+      case Kind::function: require(index < module.functions.size(), "a function exists"); break;
+      case Kind::label: require(index <= function.body.size(), "a label lies in its function"); break;
+      case Kind::sink: require(operand.role == Operand::Role::write, "a sink is only written"); break;
     }
   }
 
   void compare(const Function& kernel, const detail::ptx::Signatures& signatures) {
     const auto found = std::ranges::find(signatures.kernels, kernel.name, &detail::ptx::KernelSignature::name);
-    if (found == signatures.kernels.end()) return require(false, "the scan finds every kernel");
+    if (found == signatures.kernels.end()) require(false, "the scan finds every kernel");
+    if (!broken_.empty()) return;
     const auto are_alike = [&](const auto& parsed, const auto& scanned) {
       const auto& variable = kernel.variables[parsed.index];
       return variable.size == scanned.size && variable.alignment == scanned.alignment && variable.type == scanned.type;

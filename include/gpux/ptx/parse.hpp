@@ -19,8 +19,8 @@
 namespace gpux::detail::ptx {
 
 /// Counts characters, not bytes, from 1.
-inline std::size_t column_of(const Token& token, std::string_view text) {
-  std::string_view before(text.data(), token.text.data());
+inline std::size_t column_of(std::size_t offset, std::string_view text) {
+  std::string_view before = text.substr(0, offset);
   before.remove_prefix(before.rfind('\n') + 1);
   const auto opens_character = [](char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; };
   return 1 + static_cast<std::size_t>(std::ranges::count_if(before, opens_character));
@@ -38,8 +38,9 @@ inline Expected<Module> parse(std::string text, std::string_view name) {
   Context context(text);
   ModuleReader(context).read();
   if (const auto& mistake = context.cursor.mistake()) {
-    return Error(Errc::compile_failed, join({name, ":", std::to_string(mistake->where.line), ":",
-                                             std::to_string(column_of(mistake->where, text)), ": ", mistake->cause}));
+    return Error(Errc::compile_failed,
+                 join({name, ":", std::to_string(mistake->where.line), ":",
+                       std::to_string(column_of(context.offset_of(mistake->where.text), text)), ": ", mistake->cause}));
   }
   context.module.text = std::move(text);
   return std::move(context.module);

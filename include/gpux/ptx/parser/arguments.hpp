@@ -19,21 +19,18 @@ namespace gpux::detail::ptx {
 
 /// One scalar as it is written. A name that is not declared is taken for a label.
 struct Term {
-  /// The `[i+1]` of `array[i+1]`, where `i` is a register.
-  struct Subscript {
-    std::uint32_t reg = 0;
-    std::uint64_t offset = 0;
-  };
+  static constexpr std::uint32_t no_subscript = UINT32_MAX;
 
   Token token{};
   Operand operand{};
   Type type = Type::none;  ///< Of a register, special or not.
   Constant::Kind constant_kind = Constant::Kind::signed_integer;
-  char sign = '\0';         ///< `!` or `-`
-  bool has_offset = false;  ///< Is written `variable+4` or `variable[1]`.
+  char sign = '\0';                        ///< `!` or `-`
+  bool has_offset = false;                 ///< Is written `variable+4` or `variable[1]`.
+  std::uint32_t subscript = no_subscript;  ///< The register `i` of `array[i+1]`; the operand's value is then the 1.
   const Symbol* symbol = nullptr;
-  std::optional<Subscript> subscript{};
 
+  [[nodiscard]] bool has_subscript() const { return subscript != no_subscript; }
   [[nodiscard]] Constant constant() const { return {constant_kind, operand.value}; }
 };
 
@@ -171,7 +168,7 @@ class Arguments {
     term.operand.kind = Kind::reg;
     term.operand.index = index;
     term.operand.value = count == 1 ? read_offset(cursor_) : 0;
-    for (unsigned i = 1; i < count; ++i) ++terms_.emplace_back(Term(terms_.back())).operand.index;
+    for (unsigned i = 1; i < count; ++i) ++terms_.emplace_back(terms_.back()).operand.index;
   }
 
   Shape read_symbol(Term& term, std::uint32_t index) {
@@ -190,6 +187,7 @@ class Arguments {
     }
     if (cursor_.at(Token::Kind::name)) {
       term.subscript = read_subscript();
+      term.operand.value = read_offset(cursor_);
     } else {
       term.operand.value = read_integer(cursor_) * term.symbol->specifiers.element_size();
     }
@@ -197,22 +195,25 @@ class Arguments {
     return Shape::element;
   }
 
-  Term::Subscript read_subscript() {
+  std::uint32_t read_subscript() {
     const Token name = cursor_.take();
     const auto [symbol, index] = context_.mention(name);
     if (!symbol || symbol->kind != Symbol::Kind::reg || symbol->specifiers.vector > 1 ||
         !holds_address(symbol->specifiers.type)) {
       cursor_.fail(name, "an array's index must be a constant or an integer register");
-      return {};
+      return Term::no_subscript;
     }
-    return {.reg = *index, .offset = read_offset(cursor_)};
+    return *index;
   }
 
   void read_special(Term& term) {
     const std::string_view name = term.token.text;
     term.operand.kind = Kind::label;
     if (!name.starts_with('%')) return;
-    if (const auto x = find_word<std::uint32_t>(special_names, std::string(name) + ".x")) return read_axes(term, *x);
+    if (const auto x = find_word<std::uint32_t>(special_names, std::string(name) + ".x")) {
+      read_axes(term, *x);
+      return;
+    }
 
     const bool is_wide_counter = name.starts_with("%pm") && name.ends_with("_64");
     const auto [stem, number] = NumberedName(name.substr(0, name.size() - (is_wide_counter ? 3 : 0)));
@@ -237,7 +238,7 @@ class Arguments {
       cursor_.skip();
       return;
     }
-    for (unsigned i = 1; i < 4; ++i) terms_.emplace_back(Term(terms_.back())).operand = axis(i);
+    for (unsigned i = 1; i < 4; ++i) terms_.emplace_back(terms_.back()).operand = axis(i);
   }
 
   Context& context_;

@@ -19,7 +19,7 @@
 
 namespace gpux::detail::ptx {
 
-/// Adds operands to one instruction.
+/// Adds operands to one instruction. Once it has refused one, they mean nothing.
 class Binder {
  public:
   Binder(Context& context, Instruction& instruction, std::string_view spelling)
@@ -29,20 +29,18 @@ class Binder {
     position_ = static_cast<std::uint8_t>(position);
     const Term& first = terms.front();
     if (shape == Shape::scalar && is_plain_register(pattern, first)) {
-      return add(first.operand, pattern.kind == Pattern::Kind::result ? Role::write : Role::read, pattern.type);
-    }
-    switch (pattern.kind) {
-      case Pattern::Kind::address:
-        if (terms.size() > 1 || (shape != Shape::address && shape != Shape::element)) {
-          return refuse(first, "must be an address, such as [%rd1+4]");
-        }
-        return bind_address(pattern, first);
-      case Pattern::Kind::label:
-      case Pattern::Kind::labels:
-        if (shape != Shape::scalar || first.token.kind != Token::Kind::name) return refuse(first, "must be a label");
-        if (pattern.kind == Pattern::Kind::labels) return bind_branch_table(first);
-        return add_label(context_.draft.labels.mention(std::string(first.token.text), first.token));
-      default: return bind_values(pattern, shape, terms);
+      add(first.operand, role_of(pattern), pattern.type);
+    } else if (pattern.kind == Pattern::Kind::address) {
+      const bool is_address = terms.size() == 1 && (shape == Shape::address || shape == Shape::element);
+      if (!is_address) refuse(first, "must be an address, such as [%rd1+4]");
+      bind_address(pattern, first);
+    } else if (pattern.kind == Pattern::Kind::label || pattern.kind == Pattern::Kind::labels) {
+      if (shape != Shape::scalar || first.token.kind != Token::Kind::name) refuse(first, "must be a label");
+      bind_labels(pattern, first);
+    } else if (shape == Shape::pair || pattern.second_result == Presence::always) {
+      bind_pair(pattern, shape, terms);
+    } else {
+      bind_values(pattern, shape, terms);
     }
   }
 
@@ -50,6 +48,10 @@ class Binder {
   using Kind = Operand::Kind;
   using Role = Operand::Role;
   using Shape = Argument::Shape;
+
+  static Role role_of(const Pattern& pattern) {
+    return pattern.kind == Pattern::Kind::result ? Role::write : Role::read;
+  }
 
   /// The commonest operand by far, which needs no other check.
   static bool is_plain_register(const Pattern& pattern, const Term& term) {
@@ -84,38 +86,38 @@ class Binder {
 
   void add_label(std::uint32_t ticket) { add({.kind = Kind::label, .index = ticket}, Role::read, Type::none); }
 
-  void bind_branch_table(const Term& term) {
-    if (!term.symbol || term.symbol->kind != Symbol::Kind::branch_targets) {
-      return refuse(term, "must name an earlier .branchtargets");
+  void bind_labels(const Pattern& pattern, const Term& term) {
+    Draft& draft = context_.draft;
+    if (pattern.kind == Pattern::Kind::label) {
+      add_label(draft.labels.mention(std::string(term.token.text), term.token));
+    } else if (!term.symbol || term.symbol->kind != Symbol::Kind::branch_targets) {
+      refuse(term, "must name an earlier .branchtargets");
+    } else if (const auto& tickets = draft.branch_tables[term.operand.index]; tickets.size() > draft.branch_budget) {
+      refuse(term, "is used more than the limit of " + std::to_string(limits::branch_table_uses) + " times");
+    } else {
+      draft.branch_budget -= tickets.size();
+      for (const std::uint32_t ticket : tickets) add_label(ticket);
     }
-    const std::vector<std::uint32_t>& tickets = context_.draft.branch_tables[term.operand.index];
-    if (tickets.size() > context_.draft.branch_budget) {
-      return refuse(term, "is used more than the limit of " + std::to_string(limits::branch_table_uses) + " times");
-    }
-    context_.draft.branch_budget -= tickets.size();
-    for (const std::uint32_t ticket : tickets) add_label(ticket);
   }
 
   void bind_address(const Pattern& pattern, const Term& term) {
-    if (term.sign != '\0' || term.operand.selector.count != 0) return refuse(term, "must be a plain address");
+    if (term.sign != '\0' || term.operand.selector.count != 0) refuse(term, "must be a plain address");
     const Space space = pattern.space.value_or(instruction_.space);
-    switch (term.operand.kind) {
-      case Kind::reg:
-        if (!holds_address(term.type)) return refuse(term, join({"cannot be in a ", name_of(term.type), " register"}));
-        if ((space == Space::generic || space == Space::global) && bits_of(term.type) != 64) {
-          return refuse(term, join({"is a ", name_of(space), " address, which needs a 64-bit register"}));
-        }
-        return add(term.operand, Role::address, unsigned_type(bits_of(term.type)));
-      case Kind::local_variable:
-      case Kind::module_variable:
-        check_space(term, space);
-        if (space == Space::generic) instruction_.space = term.symbol->specifiers.space;
-        return add(evaluate(context_, instruction_, term, Type::u64), Role::address, Type::u64);
-      default:
-        if (term.operand.kind != Kind::immediate || !term.constant().is_integer()) {
-          return refuse(term, "must be a register, a variable or an integer");
-        }
-        return add(term.operand, Role::address, Type::u64);
+    const Kind kind = term.operand.kind;
+    if (kind == Kind::reg) {
+      if (!holds_address(term.type)) refuse(term, join({"cannot be in a ", name_of(term.type), " register"}));
+      if ((space == Space::generic || space == Space::global) && bits_of(term.type) != 64) {
+        refuse(term, join({"is a ", name_of(space), " address, which needs a 64-bit register"}));
+      }
+      add(term.operand, Role::address, unsigned_type(bits_of(term.type)));
+    } else if (kind == Kind::local_variable || kind == Kind::module_variable) {
+      check_space(term, space);
+      if (space == Space::generic) instruction_.space = term.symbol->specifiers.space;
+      add(evaluate(context_, instruction_, term, Type::u64), Role::address, Type::u64);
+    } else if (kind == Kind::immediate && term.constant().is_integer()) {
+      add(term.operand, Role::address, Type::u64);
+    } else {
+      refuse(term, "must be a register, a variable or an integer");
     }
   }
 
@@ -134,49 +136,50 @@ class Binder {
 
   void bind_values(const Pattern& pattern, Shape shape, std::span<const Term> terms) {
     const Term& first = terms.front();
-    if (shape == Shape::address) return refuse(first, "cannot be an address");
-    if (shape == Shape::pair || pattern.second_result == Presence::always) return bind_pair(pattern, shape, terms);
+    if (shape == Shape::address) refuse(first, "cannot be an address");
     const bool is_split = pattern.type == Type::b128;
     const Type type = is_split ? Type::b64 : pattern.type;
-    // A constant or `_` supplies only the low half.
-    if (is_split && terms.size() == 1 && !first.symbol) {
+    if (terms.size() == scalar_count(pattern)) {
+      for (const Term& term : terms) bind_scalar(pattern, type, term, shape == Shape::vector);
+    } else if (is_split && terms.size() == 1 && !first.symbol) {
+      // A constant or `_` supplies only the low half.
       bind_scalar(pattern, type, first, false);
-      const bool is_result = pattern.kind == Pattern::Kind::result;
-      return add({.kind = is_result ? Kind::sink : Kind::immediate}, is_result ? Role::write : Role::read, type);
+      add({.kind = role_of(pattern) == Role::write ? Kind::sink : Kind::immediate}, role_of(pattern), type);
+    } else if (pattern.count > 1) {
+      refuse(first, "must be a vector of " + counted(pattern.count, "element"));
+    } else {
+      refuse(first, is_split ? "must be a .b128 register" : "cannot be a vector");
     }
-    if (terms.size() != scalar_count(pattern)) {
-      if (is_split) return refuse(first, "must be a .b128 register");
-      return refuse(first, pattern.count == 1 ? "cannot be a vector"
-                                              : "must be a vector of " + std::to_string(pattern.count) + " elements");
-    }
-    for (const Term& term : terms) bind_scalar(pattern, type, term, shape == Shape::vector);
   }
 
   void bind_pair(const Pattern& pattern, Shape shape, std::span<const Term> terms) {
-    if (pattern.second_result == Presence::never) return refuse(terms.back(), "cannot have a second part after '|'");
-    if (shape != Shape::pair || terms.size() != 2) return refuse(terms.front(), "must be two results, as in d|p");
-    bind_scalar(pattern, pattern.type, terms[0], false);
-    bind_scalar(pattern, Type::pred, terms[1], false);
+    if (pattern.second_result == Presence::never) refuse(terms.back(), "cannot have a second part after '|'");
+    if (shape != Shape::pair || terms.size() != 2) refuse(terms.front(), "must be two results, as in d|p");
+    bind_scalar(pattern, pattern.type, terms.front(), false);
+    bind_scalar(pattern, Type::pred, terms.back(), false);
   }
 
   void bind_scalar(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
     check_decorations(pattern, type, term);
     const Kind kind = term.operand.kind;
+    if (kind == Kind::reg) check_register(pattern, type, term, is_in_vector);
     if (pattern.kind == Pattern::Kind::result) {
       if (kind != Kind::sink && (kind != Kind::reg || term.operand.value != 0 || term.sign != '\0')) {
-        return refuse(term, "is a result, so it must be a register");
+        refuse(term, "is a result, so it must be a register");
       }
-      if (kind == Kind::reg) check_register(pattern, type, term, is_in_vector);
-      return add(term.operand, Role::write, type);
+      add(term.operand, Role::write, type);
+    } else if (kind == Kind::immediate) {
+      bind_immediate(pattern, type, term, is_in_vector);
+    } else if (pattern.kind == Pattern::Kind::constant) {
+      refuse(term, "must be a constant");
+    } else if (kind == Kind::sink || kind == Kind::label) {
+      refuse(term, "must be a register or a constant");
+    } else {
+      if (kind == Kind::special) check_special(pattern, type, term, is_in_vector);
+      const bool is_value = kind == Kind::reg || kind == Kind::special;
+      add(is_value ? evaluate(context_, instruction_, term, type) : address_of(type, term), Role::read, type);
+      instruction_.operands.back().negated = term.sign != '\0';
     }
-    if (kind == Kind::immediate) return bind_immediate(pattern, type, term, is_in_vector);
-    if (pattern.kind == Pattern::Kind::constant) return refuse(term, "must be a constant");
-    if (kind == Kind::sink || kind == Kind::label) return refuse(term, "must be a register or a constant");
-    if (kind == Kind::reg) check_register(pattern, type, term, is_in_vector);
-    if (kind == Kind::special) check_special(pattern, type, term, is_in_vector);
-    const bool is_value = kind == Kind::reg || kind == Kind::special;
-    add(is_value ? evaluate(context_, instruction_, term, type) : address_of(type, term), Role::read, type);
-    instruction_.operands.back().negated = term.sign != '\0';
   }
 
   void check_decorations(const Pattern& pattern, Type type, const Term& term) {
@@ -195,7 +198,7 @@ class Binder {
   }
 
   void check_special(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
-    if (!pattern.may_be_name && !is_in_vector && type != Type::pred) return refuse_name(term);
+    if (!pattern.may_be_name && !is_in_vector && type != Type::pred) refuse_name(term);
     // Old PTX reads special registers through narrower types than they have today.
     if (!register_fits(term.type, type, true, is_in_vector)) refuse_type(term, type);
   }
@@ -209,26 +212,28 @@ class Binder {
     if (!holds_address(type)) refuse(term, join({"has the type ", name_of(type), ", which cannot hold an address"}));
     if (is_conversion) check_space(term, instruction_.space);
     const Operand operand = evaluate(context_, instruction_, term, type);
-    return keeps_name || term.subscript ? operand : take_address(context_, instruction_, operand, type);
+    return keeps_name || term.has_subscript() ? operand : take_address(context_, instruction_, operand, type);
   }
 
   void bind_immediate(const Pattern& pattern, Type type, const Term& term, bool is_in_vector) {
     const bool is_untyped = is_in_vector && bits_of(type) >= 32;
     const Type untyped = bits_of(type) == 32 ? Type::b32 : Type::b64;
     const auto bits = bits_as(is_untyped ? untyped : type, term.constant());
-    if (!bits) return refuse(term, describe_mismatch(type, term.constant()));
-    if (instruction_.opcode == "alloca"_op && position_ == 2 &&
-        (!std::has_single_bit(*bits) || *bits > limits::alignment)) {
-      return refuse(term, "must be a power of two, of at most " + std::to_string(limits::alignment));
+    if (!bits) refuse(term, describe_mismatch(type, term.constant()));
+    if (pattern.kind == Pattern::Kind::constant) check_value(pattern, term);
+    add({.kind = Kind::immediate, .value = bits.value_or(0)}, Role::read, type);
+  }
+
+  void check_value(const Pattern& pattern, const Term& term) {
+    const std::uint64_t written = term.operand.value;
+    if (instruction_.opcode == "alloca"_op && (!std::has_single_bit(written) || written > limits::alignment)) {
+      refuse(term, "must be a power of two, of at most " + std::to_string(limits::alignment));
     }
-    const auto is_written = [&](std::int64_t value) { return static_cast<std::uint64_t>(value) == term.operand.value; };
-    if (!pattern.values.empty() && std::ranges::none_of(pattern.values, is_written)) {
-      std::string choices;
-      for (const std::int32_t value : pattern.values)
-        choices += (choices.empty() ? "" : " or ") + std::to_string(value);
-      return refuse(term, "must be " + choices);
-    }
-    add({.kind = Kind::immediate, .value = *bits}, Role::read, type);
+    const auto is_written = [&](std::int64_t value) { return static_cast<std::uint64_t>(value) == written; };
+    if (pattern.values.empty() || std::ranges::any_of(pattern.values, is_written)) return;
+    std::string choices;
+    for (const std::int32_t value : pattern.values) choices += (choices.empty() ? "" : " or ") + std::to_string(value);
+    refuse(term, "must be " + choices);
   }
 
   Context& context_;

@@ -121,8 +121,9 @@ class CallReader {
   void bind(std::span<const Term> terms, std::span<const Formal> formals, Operand::Role role) {
     if (terms.size() != formals.size()) {
       const std::string_view noun = role == Operand::Role::write ? "result" : "parameter";
-      return cursor_.fail(name_, join({quote(name_.text), " has ", counted(formals.size(), noun), ", but the call has ",
-                                       std::to_string(terms.size())}));
+      cursor_.fail(name_, join({quote(name_.text), " has ", counted(formals.size(), noun), ", but the call has ",
+                                std::to_string(terms.size())}));
+      return;
     }
     for (std::size_t i = 0; i < terms.size(); ++i) {
       Operand operand = operand_of(terms[i], formals[i], role);

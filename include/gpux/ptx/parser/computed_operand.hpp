@@ -52,12 +52,12 @@ inline Operand evaluate(Context& context, const Instruction& user, const Term& t
     sum.selector = term.operand.selector;
     return sum;
   }
-  if (!term.subscript) return term.operand;
+  if (!term.has_subscript()) return term.operand;
 
   const Type address = unsigned_type(bits_of(type));
-  const Operand index = add_offset(context, user, term.subscript->reg, term.subscript->offset);
+  const Operand index = add_offset(context, user, term.subscript, term.operand.value);
   const Operand resized = compute(context, user, {.opcode = "cvt"_op, .types = {address, index.type}}, {index});
-  const Operand base = take_address(context, user, term.operand, address);
+  const Operand base = take_address(context, user, {.kind = term.operand.kind, .index = term.operand.index}, address);
   const Operand size{.kind = Operand::Kind::immediate, .value = term.symbol->specifiers.element_size()};
   Instruction scale{.opcode = "mad"_op, .types = {address}};
   apply_word(".lo", scale);

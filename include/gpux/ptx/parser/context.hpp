@@ -67,7 +67,7 @@ std::uint32_t append(std::vector<Item>& items, Item item) {
 }
 
 struct Context {
-  explicit Context(const std::string& whole) : text(whole), cursor(whole.c_str()) {}
+  explicit Context(const std::string& whole) : text(whole), cursor(whole.c_str()), scopes(whole.size()) {}
 
   std::string_view text;
   Cursor cursor;
@@ -78,6 +78,11 @@ struct Context {
 
   Draft draft;
   std::vector<Instruction> body;  ///< Of the draft. Its room serves one function after another.
+
+  /// Where `piece`, which is a view of the text, begins.
+  [[nodiscard]] std::uint32_t offset_of(std::string_view piece) const {
+    return static_cast<std::uint32_t>(piece.data() - text.data());
+  }
 
   [[nodiscard]] const Prototype& prototype_of(std::uint32_t function) const {
     return prototypes[function_prototypes[function]];

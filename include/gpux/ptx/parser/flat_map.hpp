@@ -1,9 +1,9 @@
-// The parser's hash table. It looks up every operand, and std::unordered_map would take a third of its time.
+// The parser's hash table. It serves every operand, for which std::unordered_map is too slow.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -40,26 +40,25 @@ class FlatMap {
     Value value{};
   };
 
-  /// Multiplies by the golden ratio, which spreads neighbouring keys over the high bits.
-  static std::uint32_t spread(std::uint64_t bits) {
-    return static_cast<std::uint32_t>(bits * 0x9E37'79B9'7F4A'7C15 >> 32U) | 1U;
-  }
-
-  static std::uint32_t hash_of(std::uint32_t number) { return spread(number); }
+  /// Multiplies by the golden ratio, which spreads neighbouring keys over the high bits, and loses none of 31 bits.
+  static std::uint32_t hash_of(std::uint32_t number) { return (2 * number + 1) * 0x9E37'79B9U; }
 
   static std::uint32_t hash_of(std::string_view name) {
     std::uint64_t bits = 0;
-    for (const char letter : name) bits = bits * 131 + static_cast<unsigned char>(letter);
-    return spread(bits);
+    for (std::uint32_t four = 0; name.size() >= sizeof four; name.remove_prefix(sizeof four)) {
+      std::memcpy(&four, name.data(), sizeof four);
+      bits = (bits + four) * 0x9E37'79B9'7F4A'7C15;
+    }
+    std::uint32_t tail = 0;
+    for (const char letter : name) tail = tail << 8U | static_cast<unsigned char>(letter);
+    return hash_of(static_cast<std::uint32_t>(bits >> 32U) + tail);
   }
 
-  static bool are_equal(std::uint32_t a, std::uint32_t b) { return a == b; }
-
-  /// Most names are too short to repay a call of `memcmp`.
+  /// Of keys with equal hashes. That settles it for names of up to three letters, as most registers' stems are.
   static bool are_equal(std::string_view a, std::string_view b) {
-    return a.size() == b.size() &&
-           (a.size() <= 3 ? std::ranges::equal(a, b, [](char x, char y) { return x == y; }) : a == b);
+    return a.size() == b.size() && (a.size() <= 3 || a == b);
   }
+  static bool are_equal(std::uint32_t a, std::uint32_t b) { return a == b; }
 
   /// Of the slot that has `key`, or else of the empty one where it belongs.
   [[nodiscard]] std::size_t position_of(Key key, std::uint32_t hash) const {

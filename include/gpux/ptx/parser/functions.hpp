@@ -52,8 +52,25 @@ class FunctionReader {
  public:
   explicit FunctionReader(Context& context) : context_(context), cursor_(context.cursor), statements_(context) {}
 
+  /// Reads what may stand both in a module and in a function's body. False if the cursor is at no such thing.
+  bool read_shared_item() {
+    if (cursor_.accept(".loc")) {
+      context_.draft.source = read_location(cursor_);
+    } else if (cursor_.accept(".pragma")) {
+      skip_pragma(cursor_);
+    } else if (const Linkage linkage = read_linkage(cursor_); cursor_.at(".func") || cursor_.at(".entry")) {
+      read_function(linkage);
+    } else if (at_declaration(cursor_)) {
+      read_variables(context_, linkage);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+ private:
   /// Reads from `.entry` or `.func` to the end of the declaration or the body.
-  void read(Linkage linkage) {
+  void read_function(Linkage linkage) {
     const FunctionHeader header = read_function_header(cursor_);
     const bool has_body = cursor_.at('{');
     if (has_body && context_.scopes.depth() > 0) cursor_.fail(header.name, "a function cannot be defined in another");
@@ -79,7 +96,6 @@ class FunctionReader {
     context_.draft = std::move(outer);
   }
 
- private:
   static Function function_of(const FunctionHeader& header, Linkage linkage, bool has_body) {
     return {.name = std::string(header.name.text),
             .linkage = linkage,
@@ -144,8 +160,8 @@ class FunctionReader {
       } else if (cursor_.accept('}') || cursor_.failed()) {
         context_.scopes.close();
         labels.close();
-      } else {
-        read_directive();
+      } else if (!read_shared_item()) {
+        cursor_.fail_expecting("an instruction, a declaration or '}'");
       }
     } while (context_.scopes.depth() > outside);
     if (!cursor_.failed()) labels.resolve(context_.body, cursor_);
@@ -164,10 +180,10 @@ class FunctionReader {
 
   void read_statement() {
     const Token start = cursor_.take();
-    if (start.kind != Token::Kind::name || !cursor_.accept(':')) return statements_.read(start);
-
     Draft& draft = context_.draft;
-    if (cursor_.accept(".branchtargets")) {
+    if (start.kind != Token::Kind::name || !cursor_.accept(':')) {
+      statements_.read(start);
+    } else if (cursor_.accept(".branchtargets")) {
       context_.declare(
           start, {.kind = Symbol::Kind::branch_targets, .index = append(draft.branch_tables, read_branch_targets())});
     } else if (cursor_.at(".callprototype") || cursor_.at(".calltargets")) {
@@ -212,20 +228,6 @@ class FunctionReader {
     }
     cursor_.expect(';');
     return prototype;
-  }
-
-  void read_directive() {
-    if (cursor_.accept(".loc")) {
-      context_.draft.source = read_location(cursor_);
-    } else if (cursor_.accept(".pragma")) {
-      skip_pragma(cursor_);
-    } else if (const Linkage linkage = read_linkage(cursor_); cursor_.at(".func")) {
-      read(linkage);
-    } else if (at_declaration(cursor_)) {
-      read_variables(context_, linkage);
-    } else {
-      cursor_.fail_expecting("an instruction, a declaration or '}'");
-    }
   }
 
   Context& context_;

@@ -3,13 +3,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include <gpux/ptx/instruction.hpp>
+#include <gpux/ptx/parser/flat_map.hpp>
 #include <gpux/ptx/syntax/cursor.hpp>
 
 namespace gpux::detail::ptx {
@@ -20,7 +21,8 @@ class Labels {
 
   /// False if the innermost block has the name already.
   bool define(std::string_view name, std::uint32_t position) {
-    return blocks_.back().positions.emplace(name, position).second;
+    std::optional<std::uint32_t>& known = blocks_.back().positions.find_or_add(name);
+    return !std::exchange(known, position);
   }
 
   /// A ticket to keep in an operand's `index` until `resolve`. `where` is the token to blame.
@@ -36,8 +38,8 @@ class Labels {
     const Block& block = blocks_.back();
     std::size_t kept = block.first_waiting;
     for (std::size_t i = kept; i < waiting_.size(); ++i) {
-      if (const auto found = block.positions.find(waiting_[i].name); found != block.positions.end()) {
-        positions_[waiting_[i].ticket] = found->second;
+      if (const auto* const position = block.positions.find(waiting_[i].name)) {
+        positions_[waiting_[i].ticket] = **position;
       } else {
         std::swap(waiting_[kept++], waiting_[i]);
       }
@@ -49,7 +51,8 @@ class Labels {
   /// Replaces tickets with positions, once every block is closed.
   void resolve(std::vector<Instruction>& body, Cursor& cursor) const {
     if (!waiting_.empty()) {
-      return cursor.fail(waiting_.front().where, "there is no label " + quote(waiting_.front().name) + " in scope");
+      cursor.fail(waiting_.front().where, "there is no label " + quote(waiting_.front().name) + " in scope");
+      return;
     }
     for (Instruction& instruction : body) {
       if (instruction.opcode != "bra"_op && instruction.opcode != "brx"_op) continue;
@@ -62,7 +65,7 @@ class Labels {
  private:
   struct Block {
     std::size_t first_waiting = 0;
-    std::unordered_map<std::string_view, std::uint32_t> positions{};
+    FlatMap<std::string_view, std::optional<std::uint32_t>> positions{};
   };
 
   struct Mention {

@@ -11,7 +11,6 @@
 
 #include <gpux/ptx/parser/context.hpp>
 #include <gpux/ptx/parser/functions.hpp>
-#include <gpux/ptx/parser/variables.hpp>
 #include <gpux/ptx/syntax/declaration.hpp>
 
 namespace gpux::detail::ptx {
@@ -40,27 +39,27 @@ class ModuleReader {
     const std::size_t point = std::min(text.find('.'), text.size());
     const std::uint64_t major = parse_digits(text.substr(0, point)).value_or(0);
     if (major == 0 || major > 999 || text.size() != point + 2 || !is_digit(text.back())) {
-      return cursor_.fail_expecting("a version such as 8.0");
+      cursor_.fail_expecting("a version such as 8.0");
+      return;
     }
     module_.version = static_cast<unsigned>(major * 10) + static_cast<unsigned>(text.back() - '0');
     cursor_.skip();
   }
 
   void read_item() {
-    if (cursor_.accept(".target")) return read_target();
-    if (cursor_.accept(".address_size")) return read_address_size();
-    if (cursor_.accept(".file")) return read_file();
-    if (cursor_.accept(".section")) return skip_section();
-    if (cursor_.accept(".pragma")) return skip_pragma(cursor_);
-    if (cursor_.accept(".alias")) return read_alias();
-    if (cursor_.accept(".loc")) {
-      read_location(cursor_);
-      return;
+    if (cursor_.accept(".target")) {
+      read_target();
+    } else if (cursor_.accept(".address_size")) {
+      read_address_size();
+    } else if (cursor_.accept(".file")) {
+      read_file();
+    } else if (cursor_.accept(".section")) {
+      skip_section();
+    } else if (cursor_.accept(".alias")) {
+      read_alias();
+    } else if (!functions_.read_shared_item()) {
+      cursor_.fail_expecting("a kernel, a function, a variable or a directive");
     }
-    const Linkage linkage = read_linkage(cursor_);
-    if (cursor_.at(".entry") || cursor_.at(".func")) return functions_.read(linkage);
-    if (at_declaration(cursor_)) return read_variables(context_, linkage);
-    cursor_.fail_expecting("a kernel, a function, a variable or a directive");
   }
 
   void read_target() {
@@ -125,7 +124,7 @@ class ModuleReader {
     for (const auto& [index, alias] : aliases_) {
       if (module_.functions[index].is_defined || !module_.functions[alias.target].is_defined ||
           context_.prototype_of(index) != context_.prototype_of(alias.target)) {
-        return cursor_.fail(alias.where, "an alias has no body, and names a function with a body and its prototype");
+        cursor_.fail(alias.where, "an alias has no body, and names a function with a body and its prototype");
       }
     }
     for (Variable& variable : module_.variables) {

@@ -50,6 +50,9 @@ class Scopes {
     std::uint32_t* index = nullptr;  ///< Valid until the next `find`.
   };
 
+  /// Families with `budget` members in all get arrays. Any beyond that pay for each member as it is mentioned.
+  explicit Scopes(std::size_t budget) : budget_(budget) {}
+
   [[nodiscard]] std::size_t depth() const { return starts_.size(); }
 
   void open() { starts_.push_back(entries_.size()); }
@@ -68,6 +71,10 @@ class Scopes {
     if (rival && rival->depth == depth()) return false;
     Entry*& visible = table_for(symbol).find_or_add(name);
     visible = &entries_.emplace_back(Entry{.name = name, .symbol = symbol, .depth = depth(), .hidden = visible});
+    if (symbol.count && *symbol.count <= budget_) {
+      budget_ -= *symbol.count;
+      visible->members.assign(*symbol.count, Symbol::unused);
+    }
     return true;
   }
 
@@ -76,7 +83,8 @@ class Scopes {
     Entry* const entry = find_entry(name, parts);
     if (!entry) return {};
     if (!entry->symbol.count) return {&entry->symbol, &entry->symbol.index};
-    return {&entry->symbol, &entry->members.find_or_add(parts.number, Symbol::unused)};
+    if (!entry->members.empty()) return {&entry->symbol, &entry->members[parts.number]};
+    return {&entry->symbol, &entry->scattered_members.find_or_add(parts.number, Symbol::unused)};
   }
 
  private:
@@ -85,7 +93,8 @@ class Scopes {
     Symbol symbol;
     std::size_t depth;
     Entry* hidden;  ///< Has the same name, in an outer scope.
-    FlatMap<std::uint32_t, std::uint32_t> members{};
+    std::vector<std::uint32_t> members{};
+    FlatMap<std::uint32_t, std::uint32_t> scattered_members{};
   };
   using Table = FlatMap<std::string_view, Entry*>;
 
@@ -104,6 +113,7 @@ class Scopes {
     return !family || (single && single->depth > family->depth) ? single : family;
   }
 
+  std::size_t budget_;
   std::deque<Entry> entries_;
   std::vector<std::size_t> starts_;
   Table singles_;

@@ -33,12 +33,13 @@ class StatementReader {
     if (!mnemonic) return;
     if (mnemonic->overloads.empty()) {
       context_.note_unknown(mnemonic->unknown, opcode);
-      return skip_operands();
+      skip_operands();
+      return;
     }
     Instruction instruction = mnemonic->model;
     instruction.guard = guard;
     instruction.line = start.line;
-    instruction.offset = static_cast<std::uint32_t>(start.text.data() - context_.text.data());
+    instruction.offset = context_.offset_of(start.text);
     instruction.source = context_.draft.source;
     const bool is_known = instruction.opcode == "call"_op ? CallReader(context_, arguments_, instruction).read()
                                                           : read_operands(*mnemonic, opcode, instruction);
@@ -62,7 +63,8 @@ class StatementReader {
     words_.clear();
     for (; cursor_.at(Token::Kind::word); cursor_.skip()) words_.push_back(cursor_.peek().text);
     const std::string_view last = words_.empty() ? opcode.text : words_.back();
-    const std::string_view text(opcode.text.data(), last.data() + last.size());
+    const std::size_t start = context_.offset_of(opcode.text);
+    const std::string_view text = context_.text.substr(start, context_.offset_of(last) + last.size() - start);
     const Mnemonic*& known = by_text_.find_or_add(text);
     if (known) return known;
     if (const auto found = find_word<Opcode>(opcode_names, opcode.text)) {

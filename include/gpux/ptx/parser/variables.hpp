@@ -109,7 +109,8 @@ class InitialiserReader {
 };
 
 inline Symbol symbol_of(const Declaration& declaration) {
-  Symbol symbol{.kind = Symbol::Kind::module_variable, .specifiers = declaration, .count = declaration.count};
+  Symbol symbol{
+      .kind = Symbol::Kind::module_variable, .specifiers = declaration.specifiers(), .count = declaration.count};
   if (declaration.is_register) {
     symbol.kind = Symbol::Kind::reg;
   } else if (declaration.space == Space::local || declaration.space == Space::param) {

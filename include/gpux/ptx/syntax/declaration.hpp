@@ -36,6 +36,7 @@ struct Declaration : Specifiers {
   std::vector<std::uint64_t> dimensions{};  ///< The first is 0 for `name[]`.
   std::uint64_t stride = 0;                 ///< Bytes for each index of the first dimension.
 
+  [[nodiscard]] const Specifiers& specifiers() const { return *this; }
   [[nodiscard]] bool is_array() const { return !dimensions.empty(); }
   [[nodiscard]] std::uint64_t size() const { return is_array() ? dimensions.front() * stride : stride; }
 };
@@ -73,8 +74,8 @@ inline std::uint32_t read_alignment(Cursor& cursor) {
 /// Passes `(...)`, as after `.attribute`. Attributes only matter to a driver.
 inline void skip_parentheses(Cursor& cursor) {
   cursor.expect('(');
-  for (std::size_t depth = 1; depth > 0; cursor.skip()) {
-    if (cursor.at_end() || cursor.at(';') || cursor.at(".attribute")) return cursor.fail_expecting("')'");
+  for (std::size_t depth = 1; depth > 0 && !cursor.failed(); cursor.skip()) {
+    if (cursor.at_end() || cursor.at(';') || cursor.at(".attribute")) cursor.fail_expecting("')'");
     if (cursor.at('(')) ++depth;
     if (cursor.at(')')) --depth;
   }
@@ -142,8 +143,8 @@ inline void read_dimensions(Cursor& cursor, Declaration& declaration) {
     if (declaration.dimensions.size() == limits::nesting) {
       cursor.fail(declaration.name, "an array may have " + std::to_string(limits::nesting) + " dimensions at most");
     }
+    if (!cursor.failed() && length > limits::variable_bytes / size) fail_too_large(cursor, declaration.name);
     if (cursor.failed()) return;
-    if (length > limits::variable_bytes / size) return fail_too_large(cursor, declaration.name);
     declaration.dimensions.push_back(length);
     size *= std::max<std::uint64_t>(length, 1);
     if (!is_first) declaration.stride *= length;

@@ -118,7 +118,7 @@ class Lexer {
   const char* skip_comments(const char* at) {
     for (;; at = skip_blanks(at)) {
       if ((*at == '/' && at[1] == '/') || is_line_marker(at)) {
-        while (*at != '\n' && *at != '\0') ++at;
+        at += std::strcspn(at, "\n");
         continue;
       }
       const char* const end = *at == '/' && at[1] == '*' ? end_of_block_comment(at) : nullptr;
