@@ -12,23 +12,24 @@ add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 boost_dep = dependency('boost', version: '>=1.74')
 system_deps = [dependency('threads'), dependency('dl')]
 
-# The CUDA backend needs cuda.h alone: it opens the driver at run time.
-cuda_option = get_option('cuda').disable_auto_if(meson.is_subproject())
-if default_backend == 'cuda' or cuda_option.allowed()
-  if cpp.has_header('cuda.h') and cpp.get_define('CUDA_VERSION', prefix: '#include <cuda.h>').to_int() >= 12040
-    cuda_dep = declare_dependency()
-  else
-    cuda_required = default_backend == 'cuda' or cuda_option.enabled()
-    cuda_dep = dependency('cuda', version: '>=12.4', include_type: 'system', required: cuda_required)
-    if cuda_dep.found()
-      cuda_dep = cuda_dep.partial_dependency(compile_args: true, includes: true)
+# The CUDA backend needs cuda.h alone, since it opens the driver at run time. Meson's own CUDA dependency would link the
+# toolkit's runtime library.
+cuda_dep = dependency('', required: false)
+cuda_args = []
+if default_backend == 'cuda' or get_option('cuda').disable_auto_if(meson.is_subproject()).allowed()
+  toolkit = run_command('sh', '-c', 'printf %s "${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}"', check: true).stdout()
+  foreach cuda_args : [[], ['-isystem' + toolkit / 'include']]
+    if cpp.compiles('#include <cuda.h>\nstatic_assert(CUDA_VERSION >= 12040, "");', args: cuda_args)
+      cuda_dep = declare_dependency(compile_args: cuda_args)
+      break
     endif
+  endforeach
+  if not cuda_dep.found() and (default_backend == 'cuda' or get_option('cuda').enabled())
+    error('no cuda.h of CUDA 12.4 or later is on the include path or under', toolkit, '- set CUDA_HOME')
   endif
-else
-  cuda_dep = dependency('', required: false)
 endif
 
-headers_dep = declare_dependency(include_directories: 'include', dependencies: [boost_dep.as_system(), system_deps])
+headers_dep = declare_dependency(include_directories: 'include', dependencies: [boost_dep, system_deps])
 
 engine_args = []
 engine_library = []
@@ -45,9 +46,8 @@ every_backend_dep = declare_dependency(
   dependencies: [neutral_dep, cuda_dep],
 )
 
-backend_args = default_backend == 'cuda' ? ['-DGPUX_BACKEND_CUDA'] : []
-backend_deps = default_backend == 'cuda' ? [cuda_dep] : []
-gpux_dep = declare_dependency(compile_args: backend_args, dependencies: [neutral_dep, backend_deps])
+backend_args = default_backend == 'cuda' ? ['-DGPUX_BACKEND_CUDA'] + cuda_args : []
+gpux_dep = declare_dependency(compile_args: backend_args, dependencies: neutral_dep)
 meson.override_dependency('gpux', gpux_dep)
 
 install_subdir('include/gpux', install_dir: get_option('includedir'))
@@ -55,17 +55,13 @@ import('pkgconfig').generate(
   name: 'gpux',
   description: 'Runs PTX on an NVIDIA GPU or on CPU threads',
   extra_cflags: backend_args + engine_args,
-  libraries: [engine_library, boost_dep, system_deps, backend_deps],
+  libraries: [engine_library, boost_dep, system_deps],
 )
 
-cli11_dep = dependency('CLI11', method: 'pkg-config', include_type: 'system', required: false)
-
 parts = {}
-foreach part : ['tools', 'examples', 'benchmarks', 'tests']
+foreach part : ['tools', 'tests', 'examples', 'benchmarks']
   parts += {part: get_option(part).disable_auto_if(meson.is_subproject())}
-endforeach
-foreach part, option : parts
-  if option.allowed() and import('fs').exists(part / 'meson.build')
+  if parts[part].allowed()
     subdir(part)
   endif
 endforeach

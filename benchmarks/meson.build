@@ -1,4 +1,5 @@
 # Each runs in the source root. Those whose libraries are missing are left out, unless benchmarks are enabled.
+cli11_dep = dependency('CLI11', method: 'pkg-config', include_type: 'system', required: false)
 opencl_dep = dependency('OpenCL', method: 'pkg-config', include_type: 'system', required: parts['benchmarks'])
 if (opencl_dep.found() and cpp.has_header('CL/opencl.hpp', dependencies: opencl_dep, required: parts['benchmarks'])
     and cpp.has_header('CLI/CLI.hpp', dependencies: cli11_dep, required: parts['benchmarks']))
@@ -12,11 +13,9 @@ endif
 
 benchmark_dep = dependency('benchmark', method: 'pkg-config', include_type: 'system', required: parts['benchmarks'])
 foreach name : benchmark_dep.found() ? ['launch', 'parse'] : []
-  if import('fs').exists(name + '.cpp')
   executable(
     'bench-' + name, name + '.cpp',
     dependencies: [every_backend_dep, benchmark_dep],
     build_by_default: parts['benchmarks'].enabled(),
   )
-  endif
 endforeach

@@ -1,8 +1,7 @@
+cli11_dep = dependency('CLI11', method: 'pkg-config', include_type: 'system', required: false)
 if not cpp.has_header('CLI/CLI.hpp', dependencies: cli11_dep, required: parts['tools'])
   subdir_done()
 endif
 
 subdir('gpux')
-if import('fs').exists('difftest/meson.build')
-  subdir('difftest')
-endif
+subdir('difftest')
