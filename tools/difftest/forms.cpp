@@ -54,15 +54,17 @@ void add_bit_forms(Table& t) {
   t.add(plain, "(not|mov).(T:pred|b16|b32|b64)", unary);
   t.add(plain, "cnot.(T:b16|b32|b64)", unary);
   t.add(plain, "lop3.(T:b32)", ternary, ", (0x01|0x1E|0x80|0x96|0xCA|0xE8|0xFE|0x6D)");
+  t.add(registers, "lop3.(and|or).(T:b32) >T|>pred, <T, <T, <T, (0x80|0x02), <pred");
   t.add(plain, "shl.(T:b16|b32|b64) >T, <T, <count");
   t.add(plain, "shr.(T:b16|b32|b64|u16|s16|u32|s32|u64|s64) >T, <T, <count");
   t.add(plain, "shf.(l|r).(clamp|wrap).b32 >b32, <b32, <b32, <count");
   t.add(plain, "(popc|clz).(T:b32|b64) >u32, <T");
   t.add(plain, "brev.(T:b32|b64)", unary);
   t.add(plain, "bfind(|.shiftamt).", wide_integer, " >u32, <T");
-  t.add(plain, "bfe.", wide_integer, " >T, <T, <count, <count");
+  t.add(registers, "bfe.", wide_integer, " >T, <T, <count, <count");
   t.add(plain, "bfi.(T:b32|b64) >T, <T, <T, <count, <count");
-  t.add(plain, "bfe.", wide_integer, " >T, <T, (0|5|24|31|40), (0|1|8|32)");
+  // The assembler makes -1 of `bfe.s32` from a known position above 31.
+  t.add(plain, "bfe.", wide_integer, " >T, <T, (0|5|24|31), (0|1|8|32)");
   t.add(plain, "bmsk.(clamp|wrap).b32 >b32, <count, <count");
   t.add(plain, "szext.(clamp|wrap).", word, " >T, <T, <count");
   t.add(plain, "prmt.(T:b32)(|.f4e|.b4e|.rc8|.ecl|.ecr|.rc16)", ternary);
@@ -81,10 +83,12 @@ void add_float_forms(Table& t) {
   t.add(plain, "div", rounding, "(|.ftz).(T:f32)", binary);
   t.add(plain, "(sqrt|rcp)", rounding, "(|.ftz).(T:f32)", unary);
   t.add(plain, "(sqrt|rcp)", rounding, ".(T:f64)", unary);
+  t.add(plain, "rcp", rounding, ".ftz.(T:f64)", unary);
   t.add(registers, "(add|sub|mul).rn(|.ftz)(|.sat).(T:f16|f16x2)", binary);
   t.add(registers, "(add|sub|mul).rn.(T:bf16|bf16x2)", binary);
   t.add(registers, "fma.rn(|.ftz)(|.sat|.relu).(T:f16|f16x2)", ternary);
   t.add(registers, "fma.rn(|.relu).(T:bf16|bf16x2)", ternary);
+  t.add(registers, "fma.rn.oob(|.relu).(T:f16|f16x2|bf16|bf16x2)", ternary);
   t.add(alone, "(add|sub|mul).(T:f16|f16x2|bf16|bf16x2|f32|f64)", binary);
   t.add(plain, "(abs|neg)(|.ftz).(T:f32|f16|f16x2)", unary);
   t.add(plain, "(abs|neg).(T:f64|bf16|bf16x2)", unary);
@@ -99,14 +103,22 @@ void add_comparison_forms(Table& t) {
   t.add(plain, "setp.", integer_order, ".", integer, " >pred, <T, <T");
   t.add(plain, "setp.(lo|ls|hi|hs).(T:u16|u32|u64) >pred|>pred, <T, <T");
   t.add(plain, "setp.(eq|ne)(.and|.or|.xor).(T:b16|b32|b64) >pred|>pred, <T, <T, (|!)<pred");
+  t.add(plain, "setp.(lt|ge)(.and|.or|.xor).(T:s16|u32|s64|f64|bf16) >pred, <T, <T, (|!)<pred");
   t.add(plain, "setp.", float_order, ".(T:f16|bf16|f32|f64) >pred, <T, <T");
   t.add(plain, "setp.", float_order, "(.and|.or|.xor).ftz.(T:f16|f32) >pred, <T, <T, (|!)<pred");
   t.add(plain, "setp.", float_order, ".(T:f16x2|bf16x2) >pred|>pred, <T, <T");
-  t.add(plain, "set.", integer_order, ".(U:u32|s32|f32|f16|bf16).", integer, " >U, <T, <T");
-  t.add(plain, "set.", float_order, ".(U:u32|s32|f32|f16|bf16).(T:f32|f64) >U, <T, <T");
+  t.add(plain, "set.", integer_order, ".(U:u32|s32|f32).", integer, " >U, <T, <T");
+  t.add(plain, "set.(eq|ne)(.and|.or|.xor).(U:s32|f32).(T:b16|b32|b64) >U, <T, <T, (|!)<pred");
+  t.add(plain, "set.", float_order, ".(U:u32|s32|f32).(T:f32|f64) >U, <T, <T");
+  // The optimiser makes +0 of a following `neg` of these two.
+  t.add(alone, "set.", integer_order, ".(U:f16|bf16).", integer, " >U, <T, <T");
+  t.add(alone, "set.", float_order, ".(U:f16|bf16).(T:f32|f64) >U, <T, <T");
   t.add(plain, "set.", float_order, "(.and|.or|.xor).ftz.(U:u32|f32).(T:f32) >U, <T, <T, (|!)<pred");
   t.add(plain, "set.", float_order, ".(U:u16|s16|u32|s32).(T:f16|bf16) >U, <T, <T");
-  t.add(plain, "set.", float_order, "(|.ftz).(T:f16|f16x2).T", binary);
+  t.add(plain, "set.", float_order, "(|.ftz).(T:f16x2).T", binary);
+  // The assembler widens this result without clearing the upper half of its register, unless it passes through memory.
+  t.add(plain, "set.", float_order, "(|.ftz).f16.f16 %w, <f16, <f16; st.volatile.shared.b16 [%shared], %w; ",
+        "ld.volatile.shared.b16 >f16, [%shared]");
   t.add(plain, "set.", float_order, ".(U:u32|s32).(T:f16x2|bf16x2) >U, <T, <T");
   t.add(plain, "set.", float_order, ".(T:bf16x2).T", binary);
   t.add(plain, "selp.(T:b16|u32|s64|f32|f64)", binary, ", <pred");
@@ -139,6 +151,7 @@ void add_conversion_forms(Table& t) {
   t.add(registers, "cvt.sat.(T:f16|f64).T", unary);
   t.add(registers, "cvt(|.sat).(T:f32|f64).(U:f16)", operands);
   t.add(registers, "cvt.(T:f32|f64).(U:bf16)", operands);
+  t.add(registers, "cvt.ftz.f32.bf16 >f32, <bf16; cvt", rounding, ".ftz.bf16.f32 >bf16, <f32");
   t.add(registers, "cvt(|.ftz)(|.sat).(T:f64).(U:f32)", operands);
   t.add(registers, "cvt", rounding, "(|.ftz)(|.sat).f32.f64 >f32, <f64");
   t.add(registers, "cvt", rounding, "(|.ftz)(|.sat).f16.f32 >f16, <f32");
@@ -193,6 +206,8 @@ void add_memory_forms(Table& t) {
     t.add(memory, "st.(S:global|shared).B [%S], <T; atom", scope, ".S.", operations, " >T, [%S], ", sources,
           "; ld.S.B >T, [%S]");
   };
+  t.add(memory, "st.(S:global|shared).B [%S], <T; red.S.(add|min|max).(T:u32|s32|u64) [%S], <T; ld.S.B >T, [%S]");
+  t.add(memory, "st.(S:global|shared).B [%S], <T; red.S.(and|or|xor).(T:b32|b64) [%S], <T; ld.S.B >T, [%S]");
   add_atomic("(add|min|max).(T:u32|s32|u64)", "<T");
   add_atomic("(min|max).(T:s64)", "<T");
   add_atomic("(inc|dec).(T:u32)", "<T");
@@ -246,7 +261,12 @@ void add_matrix_forms(Table& t) {
   add_mma("m16n8k16.row.col", ".f32.bf16.bf16.f32", "f32*4", "bf16x2*4", "bf16x2*2");
   add_mma("m16n8k4.row.col", ".f32.tf32.tf32.f32", "f32*4", "f32*2", "f32");
   add_mma("m16n8k8.row.col", ".f32.tf32.tf32.f32", "f32*4", "f32*4", "f32*2");
-  add_mma("m16n8k32.row.col", ".f32(.e4m3|.e5m2)(.e4m3|.e5m2).f32", "f32*4", "b32*4", "b32*2");
+  // The assembler's code for this one writes D before it has read all of C, so they must not share registers.
+  t.add(alone,
+        "mma.sync.aligned.m16n8k32.row.col.f32(.e4m3|.e5m2)(.e4m3|.e5m2).f32 {>f32*4}, {<b32*4}, {<b32*2}, {<f32*4}");
+  // Sums at the foot of the subnormals, which random operands do not reach.
+  t.add(alone, "and.b32 %t, <b32, (0x8F008F00|0x8BFF8BFF); and.b32 %u, <b32, (0x8C008C00|0x80038003); ",
+        "mov.b32 %low, 0; mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 {>f16x2*2}, {%t, %u}, {%t}, {%low, %low}");
   add_mma("m8n8k4.row.col", ".f64.f64.f64.f64", "f64*2", "f64", "f64");
   add_mma("m16n8k8.row.col", ".f64.f64.f64.f64", "f64*4", "f64*4", "f64*2");
   add_mma("m8n8k16.row.col", bytes, "s32*2", "b32", "b32");

@@ -131,7 +131,7 @@ void KernelWriter::call(const Operand& result, const Operand& argument,
 
 std::string KernelWriter::braced(const Function& function) {
   const unsigned count = std::max(function.registers, 1U);
-  return join(" {\n  .reg .pred %q, %p<", count, ">;\n  .reg .b16 %h<", count,
+  return join(" {\n  .reg .pred %q, %p<", count, ">;\n  .reg .b16 %w, %h<", count,
               ">;\n  .reg .b32 %thread, %rank, %members, %t, %u, %low, %high, %r<", count,
               ">;\n  .reg .b64 %in, %out, %log, %global, %shared, %local, %generic, %generic_atomic, %a, %d<", count,
               ">;\n  .local .align 16 .b8 cell[", cell_bytes, "];\n", function.body, "}\n");

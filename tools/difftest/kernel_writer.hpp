@@ -21,7 +21,7 @@ enum class Logging : std::uint8_t { some_results, everything };
 ///   %global, %shared, %local   the addresses of `cell_bytes` of zeros that are the thread's own
 ///   %generic, %generic_atomic  a generic address of one of them, by thread; the second is never local
 ///   %out                       the address of `counter_bytes` of zeros that all threads share
-///   %t, %u, %a, %q             scratch: 32, 32 and 64 bits, and a predicate
+///   %w, %t, %u, %low, %a, %q   scratch: 16, three of 32, and 64 bits, and a predicate
 class KernelWriter {
  public:
   static constexpr unsigned cell_bytes = 32;

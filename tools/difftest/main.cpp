@@ -23,6 +23,7 @@ struct Options {
   std::string reference = "cuda";
   std::string subject = "host";
   bool sweeps = false;
+  bool unoptimized = false;
   std::uint64_t seed = 0;
   std::uint64_t count = 0;
   unsigned jobs = std::max(std::thread::hardware_concurrency(), 1U);
@@ -40,6 +41,8 @@ void declare(CLI::App& app, Options& options) {
   app.add_option("--subject", options.subject, "The side that is tested");
   app.add_flag("--sweeps", options.sweeps,
                "Sweep each form of instruction over edge operands, instead of random kernels");
+  app.add_flag("--unoptimized", options.unoptimized,
+               "Turn the assembler's optimiser off, to see whether it is the cause");
   app.add_option("--seed", options.seed, "The first kernel: the number in its name");
   app.add_option("--count", options.count, "How many kernels [1000, or one sweep of each form]")->default_str("");
   app.add_option("--jobs", options.jobs, "Threads")->check(CLI::Range(1, 1024));
@@ -63,7 +66,11 @@ gpux::Expected<Side> open_side(const std::string& name) {
 }
 
 gpux::Expected<int> run(const Options& options) {
-  const auto generate = options.sweeps ? sweep_kernel : random_kernel;
+  const auto generate = [&](std::uint64_t seed, Logging logging) {
+    TestKernel kernel = (options.sweeps ? sweep_kernel : random_kernel)(seed, logging);
+    kernel.is_optimized = !options.unoptimized;
+    return kernel;
+  };
   if (options.dump) {
     std::cout << module_of(std::array{generate(options.seed, Logging::some_results)});
     return 0;

@@ -133,7 +133,10 @@ class Flow {
     if (scope.members && is_uniform) body = together(scope);
     if (keeps_mask) body = {.depth = body.depth, .members = writer_.new_register(Domain::i32).text};
     if (keeps_mask) writer_.line(join("mov.b32 ", *body.members, ", ", *scope.members));
-    if (!body.members && random_.percent(20)) writer_.line(join("@", steps_.condition().text, " bra ", middle));
+    // A second way in, for whole blocks only: the optimiser gives a warp one counter even if its lanes part here.
+    if (!body.members && random_.percent(20)) {
+      writer_.line("mov.u32 %t, %ctaid.x; setp.eq.u32 %q, %t, 0; @%q bra " + middle);
+    }
 
     writer_.place(top);
     if (random_.percent(60)) writer_.line(".pragma \"nounroll\"");
@@ -143,7 +146,7 @@ class Flow {
       write_one(body);
     });
     writer_.place(next);
-    writer_.line(join("setp.ne.u32 %q, ", left.text, ", 0; sub.u32 ", left.text, ", ", left.text, ", 1"));
+    writer_.line(join("setp.gt.s32 %q, ", left.text, ", 0; sub.u32 ", left.text, ", ", left.text, ", 1"));
     if (keeps_mask) writer_.line(join("vote.sync.ballot.b32 ", *body.members, ", %q, ", *body.members));
     writer_.line("@%q bra " + top);
     writer_.place(end);

@@ -44,7 +44,7 @@ std::uint64_t digest_of(const Words& words, std::string_view text) {
 
 std::uint64_t digest_of(const TestKernel& kernel) {
   const auto& [grid, block] = std::tie(kernel.grid, kernel.block);
-  return digest_of(kernel.input, kernel.name + kernel.text) ^
+  return digest_of(kernel.input, kernel.name + module_of({&kernel, 1})) ^
          digest_of({grid[0], grid[1], grid[2], block[0], block[1], block[2]});
 }
 

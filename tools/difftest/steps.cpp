@@ -36,8 +36,24 @@ constexpr std::array index_patterns{
 
 bool is_index(Domain domain) { return domain == Domain::index || domain == Domain::index64; }
 
-bool has_domain(const std::vector<Operand>& operands, Domain domain) {
-  return std::ranges::find(operands, domain, &Operand::domain) != operands.end();
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> opcodes) {
+  return std::ranges::any_of(opcodes, [&](std::string_view opcode) { return text.starts_with(opcode); });
+}
+
+/// Replaces a NaN whose bits are the optimiser's choice: it orders the operands of .f64 instructions as it likes, and
+/// folds `abs` and `neg` into a following selection, which keeps the payload.
+void settle_nans(Statement& statement) {
+  const bool changes_sign = starts_with_any(statement.text, {"abs.", "neg."});
+  const bool meets_doubles = std::ranges::count(statement.sources, Domain::f64, &Operand::domain) > 1;
+  for (const Operand& result : statement.results) {
+    const bool is_double = result.domain == Domain::f64;
+    if (is_double ? !changes_sign && !meets_doubles : !changes_sign || result.domain != Domain::f32) continue;
+    const char* type = is_double ? ".f64 " : ".f32 ";
+    const char* nan = is_double ? "0d7FF8000000000000" : "0f7FC00000";
+    const std::string& name = result.text;
+    statement.text +=
+        join("; setp.num", type, "%q, ", name, ", ", name, "; selp", type, name, ", ", name, ", ", nan, ", %q");
+  }
 }
 
 }  // namespace
@@ -52,6 +68,12 @@ Steps::Steps(KernelWriter& writer, Random& random) : writer_(writer), random_(ra
 }
 
 Operand Steps::any(Domain domain) { return random_.pick(pools_.at(static_cast<std::size_t>(domain))); }
+
+Operand Steps::any_but(const Operand& taken) {
+  for (;;) {
+    if (Operand other = any(taken.domain); other.text != taken.text) return other;
+  }
+}
 
 void Steps::reload(const Operand& into) {
   if (is_index(into.domain)) {
@@ -74,14 +96,16 @@ Operand Steps::immediate(Domain domain) {
   if (domain == Domain::f64) prefix = "0d";
   const std::uint64_t value =
       random_.percent(50) ? edge_value(domain, random_.below(edge_count)) : awkward_value(domain, random_);
-  return {prefix + hexadecimal(value, bits), domain, false};
+  return {prefix + hexadecimal(domain == Domain::count ? value % 256 : value, bits), domain, false};
 }
 
 Statement Steps::bind_pools(std::string_view pattern, bool takes_immediate) {
   const std::string expansion = expand(pattern, random_.below(count_expansions(pattern)));
   // With one source left unknown, the assembler cannot work the result out for itself.
   takes_immediate = takes_immediate && std::ranges::count(expansion, '<') > 1;
-  const auto source = [&](Domain domain, const Statement&) {
+  const auto source = [&](Domain domain, const Statement& so_far) {
+    // The optimiser makes a copy of `min(x, x)`, which keeps a NaN's payload.
+    if (starts_with_any(expansion, {"min.", "max."}) && !so_far.sources.empty()) return any_but(so_far.sources.front());
     constexpr std::array with_immediates{Domain::i16, Domain::i32, Domain::i64,
                                          Domain::f32, Domain::f64, Domain::count};
     if (!takes_immediate || std::ranges::count(with_immediates, domain) == 0 || !random_.percent(20))
@@ -102,18 +126,15 @@ void Steps::write(std::string_view pattern, bool takes_immediate, bool may_guard
   const auto is_pooled = [&](const Operand& result) {
     return std::ranges::count(pools_.at(static_cast<std::size_t>(result.domain)), result.text, &Operand::text) > 0;
   };
+  // The assembler drops the guard of `testp` and of many forms of `set`, and lets one half of `p|q` change it.
+  may_guard = may_guard && !starts_with_any(statement.text, {"set.", "testp."}) &&
+              statement.text.find('|') == std::string::npos;
   std::string guard;
   if (may_guard && random_.percent(15) && std::ranges::all_of(statement.results, is_pooled)) {
     guard = random_.one_of({"@", "@!"});
     guard += any(Domain::pred).text + " ";
   }
-  // Which of two .f64 NaNs survives depends on the order that the assembler gives the operands.
-  for (const Operand& result : statement.results) {
-    if (result.domain != Domain::f64 || statement.sources.size() < 2 || !has_domain(statement.sources, Domain::f64))
-      continue;
-    statement.text += join("; testp.number.f64 %q, ", result.text, "; selp.f64 ", result.text, ", ", result.text,
-                           ", 0d7FF8000000000000, %q");
-  }
+  settle_nans(statement);
   writer_.write(statement, random_.percent(50), guard);
 }
 
@@ -147,10 +168,13 @@ void Steps::alone() {
   reload(any(static_cast<Domain>(random_.below(domain_count))));
 }
 
+/// Never a plain copy of a pool's predicate: after `@p exit` the optimiser may take `p` for false even in a loop that
+/// writes it.
 Operand Steps::condition() {
-  const auto pattern = random_.one_of(
-      {"mov.pred %q, <pred", "setp.(lt|ge).(T:s32|u64|f32) %q, <T, <T", "setp.(lt|ge|ne).u32 %q, %rank, (1|7|32|45)",
-       "setp.(lt|gt).s32 %q, <index, (<index|9)", "and.b32 %t, <(b32|index), (1|2|6|32); setp.(eq|ne).u32 %q, %t, 0"});
+  const auto pattern =
+      random_.one_of({"setp.lt.xor.u32 %q, %rank, (2|40), <pred", "setp.(lt|ge).(T:s32|u64|f32) %q, <T, <T",
+                      "setp.(lt|ge|ne).u32 %q, %rank, (1|7|32|45)", "setp.(lt|gt).s32 %q, <index, (<index|9)",
+                      "and.b32 %t, <(b32|index), (1|2|6|32); setp.(eq|ne).u32 %q, %t, 0"});
   Statement statement = bind_pools(pattern, false);
   Operand result = writer_.new_register(Domain::pred);
   statement.text += join("; mov.pred ", result.text, ", %q");

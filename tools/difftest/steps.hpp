@@ -35,6 +35,7 @@ class Steps {
   void observe_pools();
 
  private:
+  Operand any_but(const Operand& taken);
   void reload(const Operand& into);
   void compute_index();
   void count_across_grid();

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "text.hpp"
+
 namespace difftest {
 
 using Words = std::vector<std::uint32_t>;
@@ -30,15 +32,17 @@ struct TestKernel {
   std::size_t output_words = 0;
   std::size_t log_begin = 0;  ///< In words. Entry `n` of thread `t` is entry `n * threads() + t` from there.
   std::vector<Probe> probes{};
+  bool is_optimized = true;  ///< Alike for all kernels of a module.
 
   [[nodiscard]] unsigned block_threads() const { return block[0] * block[1] * block[2]; }
   [[nodiscard]] unsigned threads() const { return grid[0] * grid[1] * grid[2] * block_threads(); }
 };
 
 inline std::string module_of(std::span<const TestKernel> kernels) {
-  std::string text = ".version 8.4\n.target sm_90\n.address_size 64\n";
+  const bool is_optimized = kernels.front().is_optimized;
+  std::string text = join(".version 8.4\n.target sm_90", is_optimized ? "" : ", debug", "\n.address_size 64\n");
   for (const TestKernel& kernel : kernels) text.append("\n").append(kernel.text);
-  return text;
+  return is_optimized ? text : text + ".section .debug_info {}\n.section .debug_abbrev {}\n";
 }
 
 }  // namespace difftest
