@@ -133,6 +133,12 @@ class ThreadSet {
     return {runs_begin_, runs_end_};
   }
 
+  /// Whether it fills its box.
+  [[nodiscard]] GPUX_DETAIL_INLINE bool is_rectangle() const {
+    if (runs_begin_ == nullptr) find_runs();
+    return is_rectangle_;
+  }
+
   /// In ascending order, until `visit` returns false. Tells whether it never did.
   template <class Visit>
   GPUX_DETAIL_INLINE bool all_of(Visit visit) const {
@@ -172,6 +178,8 @@ class ThreadSet {
       }
     }
     runs_end_ = run;
+    is_rectangle_ = run - runs_begin_ == box_.more_rows + 1;
+    for (const Run& other : Slice<Run>{runs_begin_, run}) is_rectangle_ &= other.count == box_.more_columns + 1;
   }
 
   Shape shape_;
@@ -184,6 +192,7 @@ class ThreadSet {
   mutable std::vector<Run> runs_;
   mutable const Run* runs_begin_ = nullptr;
   mutable const Run* runs_end_ = nullptr;
+  mutable bool is_rectangle_ = false;
 };
 
 }  // namespace gpux::detail::host::interpreter

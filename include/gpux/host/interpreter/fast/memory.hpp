@@ -7,6 +7,7 @@
 
 #include <gpux/host/interpreter/fast/addresses.hpp>
 #include <gpux/host/interpreter/fast/match.hpp>
+#include <gpux/host/interpreter/fast/rectangle.hpp>
 #include <gpux/host/interpreter/fast/vector.hpp>
 #include <gpux/host/interpreter/general/memory.hpp>
 
@@ -61,16 +62,21 @@ class Values {
   std::size_t stride_;
 };
 
-/// The next block most often touches the bytes that follow each of this one's rows.
-GPUX_DETAIL_HOT inline void prefetch_next(const ThreadSet& threads, const Rows& rows) {
-  constexpr Bits cache_line = 64;
-  const Bits stride = rows.addresses.per_column;
-  if (stride > 16) return;
-  for (const Run& run : threads.runs()) {
-    const Bits begin = rows.addresses.at(run.column + run.count, run.row);
-    for (Bits at = 0; at < stride * run.count; at += cache_line)
-      __builtin_prefetch(host_pointer(begin + at + cache_line - 1));
-  }
+/// Moves one value of each thread between its lane and memory, if the layout lets that be a copy of a rectangle.
+template <class Lane, bool is_store>
+GPUX_DETAIL_VECTOR_INLINE bool move_rectangle(const Block& block, const Rows& rows, void* lanes) {
+  const ThreadSet& threads = block.paths.active();
+  const Box& box = threads.box();
+  const std::size_t width = (box.more_columns + 1) * sizeof(Lane);
+  if (rows.addresses.per_column != sizeof(Lane) || width % sizeof(Narrow) != 0 || !threads.is_rectangle()) return false;
+  const Bits corner = rows.addresses.at(box.column, box.row);
+  const Strided memory{host_pointer(corner), static_cast<std::ptrdiff_t>(rows.addresses.per_row)};
+  const Strided registers{static_cast<std::byte*>(lanes) + threads.first() * sizeof(Lane),
+                          static_cast<std::ptrdiff_t>(block.shape.width * sizeof(Lane))};
+  const Strided ahead =
+      rows.is_global ? Strided{host_pointer(corner + width + cache_line - 1), memory.pitch} : Strided{memory.first, 0};
+  copy_rectangle(is_store ? registers : memory, is_store ? memory : registers, width, box.more_rows + 1, ahead);
+  return true;
 }
 
 template <class Element, class Lane>
@@ -151,12 +157,14 @@ GPUX_DETAIL_VECTOR const Step* load_values(Block& block, const Step& step) {
   Rows rows;
   if (!find_rows(block, step, step.count * sizeof(Element), Intent::read, rows))
     return gather<Element, Lane>(block, step);
-  if (rows.is_global) prefetch_next(block.paths.active(), rows);
   for (unsigned i = 0; i < step.count; ++i, rows.addresses.base += sizeof(Element)) {
     if (rows.addresses.is_uniform()) {
       block.assign_uniform(step.values[i], static_cast<Lane>(read<Element>(host_pointer(rows.addresses.base))));
-    } else {
-      load_rows<Element>(block.paths.active(), rows, lanes_to_write<Lane>(block, step.values[i]));
+      continue;
+    }
+    Lane* lanes = lanes_to_write<Lane>(block, step.values[i]);
+    if (sizeof(Element) != sizeof(Lane) || !move_rectangle<Lane, false>(block, rows, lanes)) {
+      load_rows<Element>(block.paths.active(), rows, lanes);
     }
   }
   return &step + 1;
@@ -167,9 +175,12 @@ GPUX_DETAIL_VECTOR const Step* store_values(Block& block, const Step& step) {
   Rows rows;
   if (!find_rows(block, step, step.count * sizeof(Element), Intent::write, rows))
     return scatter<Element, Lane>(block, step);
-  if (rows.is_global) prefetch_next(block.paths.active(), rows);
   for (unsigned i = 0; i < step.count; ++i, rows.addresses.base += sizeof(Element)) {
-    store_rows<Element>(block.paths.active(), rows, Values<Lane>(block, step.values[i]));
+    const Values<Lane> values(block, step.values[i]);
+    const bool is_copy = sizeof(Element) == sizeof(Lane) && !values.is_uniform();
+    if (!is_copy || !move_rectangle<Lane, true>(block, rows, block.registers[step.values[i]].storage)) {
+      store_rows<Element>(block.paths.active(), rows, values);
+    }
   }
   return &step + 1;
 }

@@ -26,7 +26,7 @@ inline Bits call_system(Block& block, const Step& step, unsigned thread, SystemC
     case SystemCall::allocate: return heap.allocate(arguments[0]);
     case SystemCall::release:
       if (arguments[0] != 0 && !heap.release(arguments[0])) {
-        block.fail(FaultKind::heap,
+        block.fail(FaultKind::out_of_bounds,
                    "free of " + hexadecimal(arguments[0]) + ", which malloc did not return or which is already freed",
                    step, thread);
       }
