@@ -1,1 +1,1 @@
-tests += {'ptx': files('instructions.cpp', 'parse.cpp', 'signatures.cpp')}
+tests += {'ptx': files('fuse.cpp', 'instructions.cpp', 'parse.cpp', 'signatures.cpp')}
