@@ -87,6 +87,10 @@ TEST_CASE("a generic access to a variable is one in its space") {
   CHECK(kernel_of("ld.u32 u, [tile+4];").body.at(0).space == Space::shared);
 }
 
+TEST_CASE("a cluster's shared memory is the block's") {
+  CHECK(kernel_of("isspacep.shared::cluster p, d0;").body.at(0).space == Space::shared);
+}
+
 TEST_CASE("a vector register is its elements") {
   const auto body = kernel_of(".reg .v4 .f32 v; ld.v4.f32 v, [d0]; add.f32 v.x, v.b, v.w;").body;
   CHECK(body[1].operands[0].index == body[0].operands[0].index);
@@ -141,7 +145,7 @@ TEST_CASE("a form that gpux lacks is named, and the rest still parses") {
       {"cvt.rs.f16x2.f32 r0, f, f, r1;", "the modifier .rs of cvt.rs.f16x2.f32"},
       {"add.u8 c0, c0, c0;", "the type .u8 of add.u8"},
       {"add.sat.u32 u, u, u;", "add.sat.u32"},
-      {"ld.shared::cluster.u32 u, [r0];", "the modifier .shared::cluster of ld.shared::cluster.u32"},
+      {"barrier.cluster.wait;", "the modifier .cluster of barrier.cluster.wait"},
       {"ld.global.v4.u64 {d0, d1, d2, d3}, [d0];", "ld.global.v4.u64"},
       {"max.f32 f, f, f, f;", "max.f32 with 4 operands"},
       {"tex.1d.v4.f32.s32 {f, f, f, f}, [picture, {s}];", "tex.1d.v4.f32.s32"},

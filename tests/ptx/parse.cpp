@@ -61,6 +61,7 @@ TEST_CASE("integer constants have the values that ptxas gives them") {
     CHECK(static_cast<std::int64_t>(constant(".s64", entry.first)) == entry.second);
   }
   CHECK(constant(".u8", "300") == 44);
+  CHECK(constant(".b16", "0d3FF8000000001234") == 0x1234);
 }
 
 TEST_CASE("floating-point constants round to nearest whatever the thread's mode") {
@@ -120,6 +121,12 @@ TEST_CASE("a name that is declared again is one thing") {
 TEST_CASE("calls through an alias reach its function") {
   const Module module = parsed(in_module(".func f() {ret;} .func g(); .entry k() { call g; } .alias g, f;"));
   CHECK(module.functions[2].body[0].operands[0].index == 0);
+}
+
+TEST_CASE("an open parameter has room for the largest argument") {
+  const Module module = parsed(in_kernel(".param .b8 few[4], many[24]; call g, (many); call g, (few); call g;",
+                                         ".func g(.param .b8 rest[]) { ret; }"));
+  CHECK(module.functions[0].variables.at(0).size == 24);
 }
 
 TEST_CASE("braces scope registers and labels") {

@@ -36,7 +36,8 @@ struct Variable {
   std::uint32_t line = 0;
 };
 
-/// A function's parameter or result.
+/// A function's parameter or result. A last parameter `name[]` has room for the most that any call in the module passes
+/// for such a one; a call may pass less, or leave it out.
 struct Parameter {
   bool is_register = false;  ///< Declared `.reg`; a vector register gives one parameter for each element.
   std::uint32_t index = 0;   ///< Into `Function::registers` if so, else into `Function::variables`.

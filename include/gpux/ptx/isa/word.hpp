@@ -40,9 +40,10 @@ inline std::optional<MatrixShape> shape_named(std::string_view word) {
   return shape.m != 0 ? std::optional(shape) : std::nullopt;
 }
 
-/// Without a qualifier that only spells out the default.
+/// Without a qualifier that changes nothing. Each block is a cluster of its own, so a cluster's memory is the block's.
 inline std::string_view plain_word(std::string_view word) {
-  const bool is_qualified = word == ".shared::cta" || word == ".param::entry" || word == ".param::func";
+  const bool is_qualified =
+      word == ".shared::cta" || word == ".shared::cluster" || word == ".param::entry" || word == ".param::func";
   return is_qualified ? word.substr(0, word.find(':')) : word;
 }
 

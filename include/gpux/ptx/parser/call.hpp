@@ -39,8 +39,7 @@ class CallReader {
   CallReader(Context& context, Arguments& arguments, Instruction& call)
       : context_(context), cursor_(context.cursor), arguments_(arguments), call_(call) {}
 
-  /// False for a call that gpux cannot make.
-  bool read() {
+  void read() {
     std::vector<Term> results;
     if (cursor_.accept('(')) {
       results = read_list();
@@ -52,16 +51,13 @@ class CallReader {
     Operand callee{.type = Type::u64, .position = 1};
     const Prototype* const prototype = resolve(callee);
     cursor_.expect(';');
-    if (!prototype || cursor_.failed()) return false;
+    if (!prototype || cursor_.failed()) return;
 
-    if (!prototype->parameters.empty() && prototype->parameters.back().size == 0) {
-      context_.note_unknown("a call with a parameter of no fixed size", name_);
-      return false;
-    }
+    std::span<const Formal> formals = prototype->parameters;
+    if (formals.size() == arguments.size() + 1 && formals.back().is_open()) formals = formals.first(arguments.size());
     bind(results, prototype->results, Operand::Role::write);
     call_.operands.push_back(callee);
-    bind(arguments, prototype->parameters, Operand::Role::read);
-    return true;
+    bind(arguments, formals, Operand::Role::read);
   }
 
  private:
@@ -152,7 +148,9 @@ class CallReader {
     operand.type = is_parameter ? term.symbol->specifiers.type : term.type;
     const std::uint64_t size =
         is_parameter ? context_.draft.function.variables[operand.index].size : bytes_of(term.type);
-    if (size != formal.size) {
+    if (formal.is_open() && is_parameter && !is_result) {
+      context_.largest_open_argument = std::max(context_.largest_open_argument, size);
+    } else if (size != formal.size) {
       cursor_.fail(term.token, join({quote(term.token.text), " has ", counted(size, "byte"), ", but ",
                                      quote(name_.text), " declares ", std::to_string(formal.size), " here"}));
     }

@@ -23,6 +23,9 @@ struct Formal {
   Type type = Type::none;  ///< None for an array or a vector in `.param` space.
   std::uint64_t size = 0;
 
+  /// Declared `name[]`, as what stands for `...` is.
+  [[nodiscard]] bool is_open() const { return size == 0; }
+
   /// A caller may use any type of the right size.
   friend bool operator==(const Formal& a, const Formal& b) { return a.size == b.size; }
 };
@@ -76,6 +79,7 @@ struct Context {
   std::vector<Prototype> prototypes;
   std::vector<std::uint32_t> function_prototypes;  ///< For each of the module's functions, its place in `prototypes`.
 
+  std::uint64_t largest_open_argument = 0;
   Draft draft;
   std::vector<Instruction> body;  ///< Of the draft. Its room serves one function after another.
 

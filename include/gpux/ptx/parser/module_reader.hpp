@@ -24,7 +24,9 @@ class ModuleReader {
     read_version();
     if (!cursor_.at(".target")) cursor_.fail_expecting(".target");
     while (!cursor_.at_end()) read_item();
-    if (!cursor_.failed()) resolve_aliases();
+    if (cursor_.failed()) return;
+    resolve_aliases();
+    size_open_parameters();
   }
 
  private:
@@ -134,6 +136,14 @@ class ModuleReader {
       for (Instruction& instruction : function.body) {
         for (Operand& operand : instruction.operands) resolve_alias(operand);
       }
+    }
+  }
+
+  void size_open_parameters() {
+    for (Function& function : module_.functions) {
+      if (function.is_kernel || function.parameters.empty() || function.parameters.back().is_register) continue;
+      Variable& last = function.variables[function.parameters.back().index];
+      if (last.size == 0) last.size = context_.largest_open_argument;
     }
   }
 

@@ -41,9 +41,12 @@ class StatementReader {
     instruction.line = start.line;
     instruction.offset = context_.offset_of(start.text);
     instruction.source = context_.draft.source;
-    const bool is_known = instruction.opcode == "call"_op ? CallReader(context_, arguments_, instruction).read()
-                                                          : read_operands(*mnemonic, opcode, instruction);
-    if (is_known) context_.body.push_back(std::move(instruction));
+    if (instruction.opcode == "call"_op) {
+      CallReader(context_, arguments_, instruction).read();
+    } else if (!read_operands(*mnemonic, opcode, instruction)) {
+      return;
+    }
+    context_.body.push_back(std::move(instruction));
   }
 
  private:

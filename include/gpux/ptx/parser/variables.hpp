@@ -55,6 +55,8 @@ class InitialiserReader {
     const Token start = cursor_.peek();
     const Constant constant = read_constant(cursor_);
     if (constant.is_integer() && cursor_.accept('(')) return read_masked(start, constant.bits);
+    // clang writes a double for a half, and ptxas keeps its low bits.
+    if (variable_.type == Type::b8 || variable_.type == Type::b16) return constant.bits;
     const auto bits = bits_as(variable_.type, constant);
     if (!bits) cursor_.fail(start, quote(variable_.name) + " " + describe_mismatch(variable_.type, constant));
     return bits.value_or(0);
