@@ -34,10 +34,10 @@ std::string operands_of(const Instruction& instruction) {
   constexpr std::array<std::string_view, 3> roles{"<", ">", "@"};
   std::string text;
   for (const Operand& operand : instruction.operands) {
-    text += join({text.empty() ? "" : " ", std::to_string(operand.position),
-                  roles.at(static_cast<std::size_t>(operand.role)), operand.negated ? "!" : "",
-                  kinds.at(static_cast<std::size_t>(operand.kind)),
-                  operand.value != 0 ? std::to_string(operand.value) : "", name_of(operand.type)});
+    text += concat(text.empty() ? "" : " ", std::to_string(operand.position),
+                   roles.at(static_cast<std::size_t>(operand.role)), operand.negated ? "!" : "",
+                   kinds.at(static_cast<std::size_t>(operand.kind)),
+                   operand.value != 0 ? std::to_string(operand.value) : "", name_of(operand.type));
   }
   return text;
 }
@@ -101,7 +101,7 @@ TEST_CASE("a vector register is its elements") {
 TEST_CASE("arithmetic in an operand becomes instructions") {
   std::string steps;
   for (const Instruction& step : kernel_of("ld.global.u32 u, g[s + 5];").body) {
-    steps += join({name_of(step.opcode), " ", operands_of(step), "; "});
+    steps += concat(name_of(step.opcode), " ", operands_of(step), "; ");
   }
   CHECK(steps ==
         "add 0>r.u32 1<r.u32 2<#5.u32; cvt 0>r.u64 1<r.u32; mov 0>r.u64 1<global.u64; "
@@ -212,7 +212,7 @@ TEST_CASE("every form can be written, with its modifiers in any order") {
       Words words = random_words(form, random);
       std::string shape;
       for (std::string_view& word : words) {
-        if (word.starts_with(".m64nN")) word = shape = join({".m64n64", word.substr(6)});
+        if (word.starts_with(".m64nN")) word = shape = concat(".m64n64", word.substr(6));
       }
       const Mnemonic mnemonic = match_mnemonic(form.opcode, words);
       if (is_too_wide(mnemonic.model)) continue;
@@ -220,7 +220,7 @@ TEST_CASE("every form can be written, with its modifiers in any order") {
       for (const Pattern& pattern : overload_of(form, words, mnemonic.model).patterns) {
         operands += (operands.empty() ? " " : ", ") + example_of(pattern);
       }
-      statements += join({mnemonic.spelling, operands, ";\n"});
+      statements += concat(mnemonic.spelling, operands, ";\n");
       ++count;
     }
   }

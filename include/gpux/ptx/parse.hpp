@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <gpux/core/default_float_mode.hpp>
-#include <gpux/core/error.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
 #include <gpux/ptx/limits.hpp>
 #include <gpux/ptx/module.hpp>
 #include <gpux/ptx/parser/context.hpp>
@@ -30,17 +30,16 @@ inline std::size_t column_of(std::size_t offset, std::string_view text) {
 /// "name:line:column: cause".
 inline Expected<Module> parse(std::string text, std::string_view name) {
   if (text.size() > limits::text_bytes) {
-    return Error(Errc::compile_failed, join({name, ":1:1: the text has ", counted(text.size(), "byte"),
-                                             "; the limit is ", std::to_string(limits::text_bytes)}));
+    return failure(Errc::compile_failed, name, ":1:1: the text has ", counted(text.size(), "byte"), "; the limit is ",
+                   limits::text_bytes);
   }
   text = decode(std::move(text));
   const DefaultFloatMode mode;
   Context context(text);
   ModuleReader(context).read();
   if (const auto& mistake = context.cursor.mistake()) {
-    return Error(Errc::compile_failed,
-                 join({name, ":", std::to_string(mistake->where.line), ":",
-                       std::to_string(column_of(context.offset_of(mistake->where.text), text)), ": ", mistake->cause}));
+    return failure(Errc::compile_failed, name, ":", mistake->where.line, ":",
+                   column_of(context.offset_of(mistake->where.text), text), ": ", mistake->cause);
   }
   context.module.text = std::move(text);
   return std::move(context.module);

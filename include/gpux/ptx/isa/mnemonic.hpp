@@ -104,7 +104,7 @@ inline std::string describe_unknown(std::span<const Form> forms, const Words& wo
       return std::ranges::any_of(form.slots, [&](const Slot& slot) { return takes(slot, word); });
     };
     if (!forms.empty() && std::ranges::none_of(forms, has_word)) {
-      return join({sequence_of(word) == Sequence::types ? "the type " : "the modifier ", word, " of ", spelling});
+      return concat(sequence_of(word) == Sequence::types ? "the type " : "the modifier ", word, " of ", spelling);
     }
   }
   return std::string(spelling);

@@ -161,7 +161,7 @@ class Arguments {
       } else if (const auto selector = selector_named(suffix.text)) {
         term.operand.selector = *selector;
       } else {
-        cursor_.fail(suffix, join({quote(term.token.text), " has no part ", quote(suffix.text)}));
+        cursor_.fail(suffix, concat(quote(term.token.text), " has no part ", quote(suffix.text)));
       }
     }
     term.type = type;

@@ -64,13 +64,12 @@ class Binder {
 
   [[gnu::cold]] void refuse(const Term& term, std::string_view complaint) {
     if (term.operand.kind == Kind::label && !term.symbol) context_.fail_undeclared(term.token);
-    context_.cursor.fail(term.token,
-                         join({"operand ", std::to_string(position_ + 1), " of ", spelling_, " ", complaint}));
+    context_.cursor.fail(term.token, concat("operand ", position_ + 1, " of ", spelling_, " ", complaint));
   }
 
   void refuse_type(const Term& term, Type wanted) {
     refuse(term,
-           join({"has the type ", name_of(wanted), ", but ", quote(term.token.text), " is ", name_of(term.type)}));
+           concat("has the type ", name_of(wanted), ", but ", quote(term.token.text), " is ", name_of(term.type)));
   }
 
   void refuse_name(const Term& term) {
@@ -93,7 +92,7 @@ class Binder {
     } else if (!term.symbol || term.symbol->kind != Symbol::Kind::branch_targets) {
       refuse(term, "must name an earlier .branchtargets");
     } else if (const auto& tickets = draft.branch_tables[term.operand.index]; tickets.size() > draft.branch_budget) {
-      refuse(term, "is used more than the limit of " + std::to_string(limits::branch_table_uses) + " times");
+      refuse(term, concat("is used more than the limit of ", limits::branch_table_uses, " times"));
     } else {
       draft.branch_budget -= tickets.size();
       for (const std::uint32_t ticket : tickets) add_label(ticket);
@@ -105,9 +104,9 @@ class Binder {
     const Space space = pattern.space.value_or(instruction_.space);
     const Kind kind = term.operand.kind;
     if (kind == Kind::reg) {
-      if (!holds_address(term.type)) refuse(term, join({"cannot be in a ", name_of(term.type), " register"}));
+      if (!holds_address(term.type)) refuse(term, concat("cannot be in a ", name_of(term.type), " register"));
       if ((space == Space::generic || space == Space::global) && bits_of(term.type) != 64) {
-        refuse(term, join({"is a ", name_of(space), " address, which needs a 64-bit register"}));
+        refuse(term, concat("is a ", name_of(space), " address, which needs a 64-bit register"));
       }
       add(term.operand, Role::address, unsigned_type(bits_of(term.type)));
     } else if (kind == Kind::local_variable || kind == Kind::module_variable) {
@@ -125,7 +124,7 @@ class Binder {
     const Space actual = variable.symbol->specifiers.space;
     const bool has_generic_address = actual == Space::global || actual == Space::shared || actual == Space::local;
     if (space == Space::generic ? !has_generic_address : actual != space) {
-      refuse(variable, join({"is in .", name_of(actual), " space, which the instruction does not name"}));
+      refuse(variable, concat("is in .", name_of(actual), " space, which the instruction does not name"));
     }
     const Function& function = context_.draft.function;
     if (instruction_.opcode == "st"_op && actual == Space::param && function.is_kernel &&
@@ -209,7 +208,7 @@ class Binder {
     const bool is_conversion = instruction_.opcode == "cvta"_op && !instruction_.has(".to"_mod);
     const bool keeps_name = is_conversion || instruction_.opcode == "mov"_op;
     if (!keeps_name && !is_function && !term.has_offset) refuse_name(term);
-    if (!holds_address(type)) refuse(term, join({"has the type ", name_of(type), ", which cannot hold an address"}));
+    if (!holds_address(type)) refuse(term, concat("has the type ", name_of(type), ", which cannot hold an address"));
     if (is_conversion) check_space(term, instruction_.space);
     const Operand operand = evaluate(context_, instruction_, term, type);
     return keeps_name || term.has_subscript() ? operand : take_address(context_, instruction_, operand, type);

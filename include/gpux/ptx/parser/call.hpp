@@ -117,8 +117,8 @@ class CallReader {
   void bind(std::span<const Term> terms, std::span<const Formal> formals, Operand::Role role) {
     if (terms.size() != formals.size()) {
       const std::string_view noun = role == Operand::Role::write ? "result" : "parameter";
-      cursor_.fail(name_, join({quote(name_.text), " has ", counted(formals.size(), noun), ", but the call has ",
-                                std::to_string(terms.size())}));
+      cursor_.fail(name_, concat(quote(name_.text), " has ", counted(formals.size(), noun), ", but the call has ",
+                                 terms.size()));
       return;
     }
     for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -151,8 +151,8 @@ class CallReader {
     if (formal.is_open() && is_parameter && !is_result) {
       context_.largest_open_argument = std::max(context_.largest_open_argument, size);
     } else if (size != formal.size) {
-      cursor_.fail(term.token, join({quote(term.token.text), " has ", counted(size, "byte"), ", but ",
-                                     quote(name_.text), " declares ", std::to_string(formal.size), " here"}));
+      cursor_.fail(term.token, concat(quote(term.token.text), " has ", counted(size, "byte"), ", but ",
+                                      quote(name_.text), " declares ", formal.size, " here"));
     }
     return operand;
   }

@@ -101,7 +101,7 @@ struct Context {
     std::vector<Type>& registers = draft.function.registers;
     const auto first = static_cast<std::uint32_t>(registers.size());
     if (first + count > limits::registers) {
-      cursor.fail(cursor.peek(), "a function may use " + std::to_string(limits::registers) + " registers at most");
+      cursor.fail(cursor.peek(), concat("a function may use ", limits::registers, " registers at most"));
     }
     for (unsigned i = 0; i < count; ++i) registers.push_back(type);
     return first;

@@ -85,7 +85,7 @@ class FunctionReader {
     Draft outer = std::exchange(context_.draft, {.function = function_of(header, linkage, has_body)});
     Function& function = context_.draft.function;
     for (const Token& directive : header.unknown_directives) {
-      context_.note_unknown(join({"the directive ", directive.text}), directive);
+      context_.note_unknown(concat("the directive ", directive.text), directive);
     }
     context_.scopes.open();
     function.results = declare_parameters(header.results);
@@ -116,8 +116,8 @@ class FunctionReader {
       functions.push_back(function_of(header, Linkage::internal, false));
       context_.function_prototypes.push_back(append(context_.prototypes, prototype_of(header)));
     } else if (functions[index].is_kernel != header.is_kernel || context_.prototype_of(index) != prototype_of(header)) {
-      cursor_.fail(header.name, join({quote(header.name.text), " does not match its declaration on line ",
-                                      std::to_string(functions[index].line)}));
+      cursor_.fail(header.name,
+                   concat(quote(header.name.text), " does not match its declaration on line ", functions[index].line));
     }
     const Symbol* const visible = context_.scopes.find(header.name.text).symbol;
     if (!visible || visible->kind != Symbol::Kind::function) {
@@ -152,7 +152,7 @@ class FunctionReader {
         read_statement();
       } else if (cursor_.at('{')) {
         if (context_.scopes.depth() - outside == limits::nesting) {
-          cursor_.fail(cursor_.peek(), "braces may nest " + std::to_string(limits::nesting) + " deep at most");
+          cursor_.fail(cursor_.peek(), concat("braces may nest ", limits::nesting, " deep at most"));
         }
         cursor_.skip();
         context_.scopes.open();
@@ -207,7 +207,7 @@ class FunctionReader {
       label_budget_ -= count * (name.text.size() + 2);
       cursor_.expect('>');
       for (std::uint64_t i = 0; i < count; ++i) {
-        tickets.push_back(draft.labels.mention(join({name.text, std::to_string(i)}), name));
+        tickets.push_back(draft.labels.mention(concat(name.text, i), name));
       }
     } while (cursor_.accept(','));
     if (tickets.empty()) cursor_.fail_expecting("a label");

@@ -95,7 +95,7 @@ class ModuleReader {
     std::string path = read_string(cursor_);
     if (cursor_.at(Token::Kind::string)) {
       const std::string name = read_string(cursor_);
-      path = name.starts_with('/') || path.empty() ? name : join({path, "/", name});
+      path = name.starts_with('/') || path.empty() ? name : concat(path, "/", name);
     }
     while (cursor_.accept(',')) read_number(cursor_);
     module_.files[number] = path;

@@ -121,8 +121,8 @@ class StatementReader {
       if (!nearest && has_right_count(overload)) nearest = &overload;
     }
     if (!nearest) {
-      cursor_.fail(opcode, join({mnemonic.spelling, " takes ", describe_counts(mnemonic), ", not ",
-                                 std::to_string(arguments_.all().size())}));
+      cursor_.fail(opcode,
+                   concat(mnemonic.spelling, " takes ", describe_counts(mnemonic), ", not ", arguments_.all().size()));
     }
     return nearest;
   }
@@ -150,7 +150,7 @@ class StatementReader {
     }
     for (const Term& term : arguments_.terms()) {
       if (!term.symbol || !term.symbol->specifiers.is_opaque) continue;
-      context_.note_unknown(join({"the texture, sampler or surface reference ", term.token.text}), opcode);
+      context_.note_unknown(concat("the texture, sampler or surface reference ", term.token.text), opcode);
       return false;
     }
     instruction.operands.reserve(arguments_.terms().size());

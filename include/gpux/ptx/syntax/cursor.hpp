@@ -2,32 +2,20 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/message.hpp>
 #include <gpux/ptx/syntax/lexer.hpp>
 
 namespace gpux::detail::ptx {
 
-[[gnu::cold]] inline std::string join(std::initializer_list<std::string_view> parts) {
-  std::string whole;
-  for (const std::string_view part : parts) whole += part;
-  return whole;
-}
-
 /// A piece of the user's text, cut short enough for a message.
 [[gnu::cold]] inline std::string quote(std::string_view text) {
   constexpr std::size_t longest = 200;
-  return join({"'", text.substr(0, longest), text.size() > longest ? "...'" : "'"});
-}
-
-/// "1 byte", "2 bytes".
-inline std::string counted(std::uint64_t count, std::string_view noun) {
-  return join({std::to_string(count), " ", noun, count == 1 ? "" : "s"});
+  return concat("'", text.substr(0, longest), text.size() > longest ? "...'" : "'");
 }
 
 inline std::string describe(const Token& token) {
@@ -95,7 +83,7 @@ class Cursor {
   }
 
   [[gnu::cold]] void fail_expecting(std::string_view description) {
-    fail(token_, join({"expected ", description, ", found ", describe(token_)}));
+    fail(token_, concat("expected ", description, ", found ", describe(token_)));
   }
 
   [[nodiscard]] bool failed() const { return mistake_.has_value(); }

@@ -129,8 +129,7 @@ inline Specifiers read_specifiers(Cursor& cursor) {
 }
 
 inline void fail_too_large(Cursor& cursor, const Token& name) {
-  cursor.fail(name, join({quote(name.text), " is larger than the limit of ", std::to_string(limits::variable_bytes),
-                          " bytes"}));
+  cursor.fail(name, concat(quote(name.text), " is larger than the limit of ", limits::variable_bytes, " bytes"));
 }
 
 inline void read_dimensions(Cursor& cursor, Declaration& declaration) {
@@ -141,7 +140,7 @@ inline void read_dimensions(Cursor& cursor, Declaration& declaration) {
     cursor.expect(']');
     if (length == 0 && !is_first) cursor.fail(declaration.name, "only the first dimension of an array may be empty");
     if (declaration.dimensions.size() == limits::nesting) {
-      cursor.fail(declaration.name, "an array may have " + std::to_string(limits::nesting) + " dimensions at most");
+      cursor.fail(declaration.name, concat("an array may have ", limits::nesting, " dimensions at most"));
     }
     if (!cursor.failed() && length > limits::variable_bytes / size) fail_too_large(cursor, declaration.name);
     if (cursor.failed()) return;

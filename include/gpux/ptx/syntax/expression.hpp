@@ -38,7 +38,7 @@ inline std::string describe_mismatch(Type type, Constant constant) {
   std::string_view problem = "but the constant is floating-point";
   if (constant.is_integer()) problem = "but the constant is an integer; write it with a decimal point";
   if (is_float(type) && type != Type::f32 && type != Type::f64) problem = "which no constant can have";
-  return join({"has the type ", name_of(type), ", ", problem});
+  return concat("has the type ", name_of(type), ", ", problem);
 }
 
 inline bool at_unary_operator(const Cursor& cursor) {
@@ -160,7 +160,7 @@ class ExpressionReader {
 
   Constant read_unary(unsigned depth) {
     if (depth > limits::nesting) {
-      cursor_.fail(cursor_.peek(), "a constant may nest " + std::to_string(limits::nesting) + " deep at most");
+      cursor_.fail(cursor_.peek(), concat("a constant may nest ", limits::nesting, " deep at most"));
     }
     if (cursor_.accept('(')) return read_parenthesis(depth + 1);
     if (!at_unary_operator(cursor_)) return read_number(cursor_);

@@ -86,9 +86,9 @@ inline std::uint64_t read_count(Cursor& cursor, std::string_view what, std::uint
   const Token token = cursor.peek();
   if (!cursor.at(Token::Kind::number)) cursor.fail_expecting(what);
   const Constant number = read_number(cursor);
-  if (!number.is_integer()) cursor.fail(token, join({"expected ", what, ", found ", describe(token)}));
+  if (!number.is_integer()) cursor.fail(token, concat("expected ", what, ", found ", describe(token)));
   if (number.bits > largest) {
-    cursor.fail(token, join({token.text, " is too large for ", what, "; the limit is ", std::to_string(largest)}));
+    cursor.fail(token, concat(token.text, " is too large for ", what, "; the limit is ", largest));
   }
   return cursor.failed() ? 0 : number.bits;
 }
