@@ -14,6 +14,7 @@
 #include <gpux/fwd.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/allocation.hpp>
+#include <gpux/runtime/hooks.hpp>
 #include <gpux/span.hpp>
 
 namespace gpux {
@@ -106,7 +107,10 @@ template <class T, class B>
 [[nodiscard]] Expected<Buffer<T, B>> allocate(const Stream<B>& stream, std::size_t count) {
   const auto& state = detail::Access::state(stream);
   if (!state) return detail::empty_object("allocate", "stream");
-  return detail::allocate_as<Buffer<T, B>>(state->device, detail::MemoryKind::device, count);
+  GPUX_TRY(auto buffer, detail::allocate_as<Buffer<T, B>>(state->device, detail::MemoryKind::device, count));
+  if (count > 0)
+    detail::range_ready(state->timeline->stream(), {detail::extent_of(buffer).address, buffer.size_bytes()});
+  return buffer;
 }
 
 /// `count` elements of pinned memory, with no particular values.

@@ -11,6 +11,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/runtime/access.hpp>
+#include <gpux/runtime/hooks.hpp>
 #include <gpux/runtime/stream_state.hpp>
 
 namespace gpux {
@@ -25,12 +26,13 @@ class Event {
 
   [[nodiscard]] Expected<bool> is_done() const {
     GPUX_TRY(admit("is_done"));
-    return state_->device->answer("is_done", state_->backend.is_done());
+    return state_->device->answer("is_done", detail::seen_if_done(state_->backend, state_->backend.is_done()));
   }
 
   [[nodiscard]] Status sync() const {
     GPUX_TRY(admit("sync"));
-    return state_->device->answer("sync", state_->backend.sync());
+    GPUX_TRY(state_->device->answer("sync", state_->backend.sync()));
+    return state_->device->answer("sync", detail::seen_done(state_->backend));
   }
 
   /// The time on the device from `start` to this. It does not wait: until both are done it gives `Errc::not_ready`.

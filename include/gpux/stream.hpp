@@ -24,6 +24,7 @@
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/callback.hpp>
 #include <gpux/runtime/conversion.hpp>
+#include <gpux/runtime/hooks.hpp>
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/launcher.hpp>
 #include <gpux/runtime/stream_state.hpp>
@@ -59,7 +60,8 @@ class Stream {
 
   [[nodiscard]] Expected<bool> is_done() const {
     GPUX_TRY(admit_wait("is_done"));
-    return state_->device->answer("is_done", state_->timeline->is_done());
+    auto& timeline = *state_->timeline;
+    return state_->device->answer("is_done", detail::seen_if_done(timeline.stream(), timeline.is_done()));
   }
 
   /// Runs `kernel` with a copy of `arguments`, which are checked against its parameters.
@@ -187,8 +189,8 @@ class Stream {
     const auto timeline = state_->timeline;
     Status result;
     detail::UniqueFunction<> call = [&] {
-      if constexpr (std::invocable<Work&, decltype(timeline->native_handle())>) {
-        result = detail::call_for_status(work, timeline->native_handle());
+      if constexpr (std::invocable<Work&, decltype(timeline->stream().native_handle())>) {
+        result = detail::call_for_status(work, timeline->stream().native_handle());
       } else {
         result = detail::call_for_status(work);
       }
@@ -198,7 +200,7 @@ class Stream {
   }
 
   /// A `CUstream` on the GPU. Enqueue on it only inside `external`: gpux does not know of other work.
-  [[nodiscard]] auto native_handle() const { return state_ ? state_->timeline->native_handle() : nullptr; }
+  [[nodiscard]] auto native_handle() const { return state_ ? state_->timeline->stream().native_handle() : nullptr; }
 
  private:
   friend detail::Access;

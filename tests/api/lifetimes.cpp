@@ -159,6 +159,43 @@ TEST_CASE_FIXTURE(Fixture, "threads share a device, a program and a kernel") {
   CHECK(results == std::vector(4, Ints(32, 50)));
 }
 
+/// Uses every kind of allocation, copy and launch, and leaves work in flight at each early return.
+Expected<Ints> workflow(const Device<>& device, Ints& registered_values) {
+  GPUX_TRY(auto stream, device.create_stream());
+  GPUX_TRY(const auto add, device.load(Source::file(kernels_path))->kernel("add"));
+  GPUX_TRY(const auto first, stream.upload(Ints(32, 1)));
+  GPUX_TRY(const auto second, allocate<int>(device, 32));
+  GPUX_TRY(const auto pinned, allocate_pinned<int>(device, 32));
+  GPUX_TRY(const auto registered, register_memory(device, registered_values));
+  GPUX_TRY(stream.launch(add, one_warp, first, 1));
+  GPUX_TRY(stream.copy(first, pinned));
+  GPUX_TRY(stream.copy(pinned, second));
+  GPUX_TRY(stream.launch(add, one_warp, second, 1));
+  GPUX_TRY(stream.copy(second, registered));
+  return stream.download(registered);
+}
+
+TEST_CASE("a workflow that fails at any one call leaks nothing, and then works") {
+  for (const auto& [kind, calls, code] :
+       {std::tuple(&FailAt::allocation, 4U, Errc::out_of_memory), std::tuple(&FailAt::copy, 5U, Errc::backend_failed),
+        std::tuple(&FailAt::launch, 2U, Errc::backend_failed)}) {
+    for (unsigned n = 1; n <= calls + 1; ++n) {
+      FailAt fail_at;
+      fail_at.*kind = n;
+      const Fixture fixture({.fail_at = fail_at});
+      const MemoryInfo before = fixture.device.memory().value();
+      Ints values(32);
+      if (n <= calls) {
+        CHECK(fails(workflow(fixture.device, values), code, "fail_at"));
+      }
+      CHECK(workflow(fixture.device, values).value() == Ints(32, 3));
+      fixture.device.sync().value();
+      // A GPU's free memory is shared with other processes.
+      if (DefaultBackend::name == "host") CHECK(fixture.device.memory()->free == before.free);
+    }
+  }
+}
+
 TEST_CASE("a fault surfaces from the next wait and stays") {
   if (ran_in_own_process()) return;
   Fixture fixture;

@@ -1,6 +1,7 @@
 // The subcommands, and what each is asked to do.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <iosfwd>
 #include <optional>
@@ -19,6 +20,7 @@ struct RunRequest {
   std::string engine = "auto";
   std::optional<int> threads;
   bool check = false;
+  std::optional<std::chrono::seconds> time_limit;
   int repeat = 0;  ///< Timed launches after the first.
 
   std::filesystem::path file;

@@ -80,7 +80,12 @@ void add_run_options(CLI::App& app, RunRequest& request) {
   app.add_option("--engine", request.engine, "How the host runs the kernel (default: auto)")
       ->check(CLI::IsMember({"auto", "interpreter", "jit"}));
   add_count(app, "--threads", request.threads, 1, "The host's worker threads (default: GPUX_THREADS, or every core)");
-  app.add_flag("--check", request.check, "Look for races and uninitialised data (not in this version)");
+  app.add_flag("--check", request.check, "Look for races and uninitialised data, on the host (default: GPUX_CHECK)");
+  const auto read_time_limit = [&request](const std::string& text) {
+    request.time_limit = std::chrono::seconds(count_of("--time-limit", text, 1));
+  };
+  app.add_option_function<std::string>("--time-limit", read_time_limit, "Stop a kernel that runs longer, on the host")
+      ->type_name("SECONDS");
   app.footer(argument_help);
 }
 

@@ -25,8 +25,9 @@ Argument to_argument(const ValueArgument& value) {
 template <class B>
 class Job {
  public:
-  static Expected<Job> prepare(const Platform<B>& platform, const RunRequest& request) {
+  static Expected<Job> prepare(const Platform<B>& platform, const RunRequest& request, bool is_checked) {
     Job job;
+    job.is_checked_ = is_checked;
     job.shape_ = request.shape;
     GPUX_TRY(const Device<B> device, platform.device(0));
     GPUX_TRY(job.stream_, device.create_stream());
@@ -39,7 +40,9 @@ class Job {
   }
 
   Status launch() {
-    GPUX_TRY(reset_buffers());
+    // A checked device's new memory holds zeros already, and must go on counting as uninitialised.
+    GPUX_TRY(load_inputs());
+    if (!is_checked_) GPUX_TRY(clear_outputs());
     GPUX_TRY(stream_.launch(kernel_, shape_, arguments_));
     return stream_.sync();
   }
@@ -54,7 +57,8 @@ class Job {
     auto best = Milliseconds::max();
     for (int i = 0; i < count; ++i) {
       for (const SavedVariable& variable : variables) GPUX_TRY(stream_.copy(variable.initial, variable.memory));
-      GPUX_TRY(reset_buffers());
+      GPUX_TRY(load_inputs());
+      GPUX_TRY(clear_outputs());
       GPUX_TRY(stream_.record(start));
       GPUX_TRY(stream_.launch(kernel_, shape_, arguments_));
       GPUX_TRY(stream_.record(stop));
@@ -101,9 +105,16 @@ class Job {
     return {};
   }
 
-  Status reset_buffers() {
+  Status load_inputs() {
     for (const auto& [file, memory] : buffers_) {
-      GPUX_TRY(file.argument.is_read() ? stream_.copy(file.input, memory) : stream_.fill_bytes(memory, 0));
+      if (file.argument.is_read()) GPUX_TRY(stream_.copy(file.input, memory));
+    }
+    return {};
+  }
+
+  Status clear_outputs() {
+    for (const auto& [file, memory] : buffers_) {
+      if (!file.argument.is_read()) GPUX_TRY(stream_.fill_bytes(memory, 0));
     }
     return {};
   }
@@ -122,6 +133,7 @@ class Job {
     return saved;
   }
 
+  bool is_checked_ = false;
   Launch shape_;
   Stream<B> stream_;
   Program<B> program_;
@@ -131,8 +143,8 @@ class Job {
 };
 
 template <class B>
-Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunRequest& request) {
-  GPUX_TRY(auto job, Job<B>::prepare(platform, request));
+Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunRequest& request, bool is_checked) {
+  GPUX_TRY(auto job, Job<B>::prepare(platform, request, is_checked));
   if (request.repeat == 0) {
     GPUX_TRY(job.launch());
   } else {
@@ -148,12 +160,18 @@ Expected<std::vector<OutputFile>> run_kernel(const RunRequest& request) {
   };
   if (request.backend == "remote") return absent("--backend remote", "use host or cuda");
   if (request.engine == "jit") return absent("--engine jit", "use auto or interpreter");
-  if (request.check) return absent("--check", "the host checks bounds and alignment without it");
+  if (request.backend == "cuda") {
+    if (request.check || request.time_limit) {
+      return detail::failure(Errc::unsupported, "--check and --time-limit need --backend host");
+    }
+    return with_cuda<std::vector<OutputFile>>([&](const auto& platform) { return run_on(platform, request, false); });
+  }
 
-  const auto on = [&](const auto& platform) { return run_on(platform, request); };
-  if (request.backend == "cuda") return with_cuda<std::vector<OutputFile>>(on);
-  GPUX_TRY(const Platform<Host> host, Platform<Host>::open({.threads = request.threads}));
-  return on(host);
+  Host::Options given{.threads = request.threads, .time_limit = request.time_limit};
+  if (request.check) given.check = true;
+  GPUX_TRY(const Host::Options options, detail::host::complete(given));
+  GPUX_TRY(const Platform<Host> host, Platform<Host>::open(options));
+  return run_on(host, request, *options.check);
 }
 
 }  // namespace

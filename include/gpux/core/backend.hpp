@@ -3,6 +3,12 @@
 // The public templates do all checking and keep all lifetimes. So a backend may assume that its arguments are valid,
 // that it is not inside a callback, that a device outlives what it made, and that nothing is destroyed while queued
 // work needs it, but for an event. Any thread may use any object, at the same time as others.
+//
+// A backend that checks how it is used may have these too. The library's own waits and polls never lead to them, so
+// they do not depend on timing.
+//   Status seen_done()         of a stream, an event or a device: the user now knows that its work has finished
+//   stream.range_ready(range)  the user allocated the range in this stream's order
+//   device.range_dropped(range)  the user dropped its buffer, perhaps inside a callback; it dies later
 #pragma once
 
 #include <chrono>
@@ -17,6 +23,7 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fail_at.hpp>
 
 namespace gpux {
 namespace detail {
@@ -45,6 +52,7 @@ template <class B>
 concept HasPlatform = requires(const typename B::Options& options, const typename B::Platform& platform,
                                std::shared_ptr<ErrorLog> errors) {
   { options.on_unobserved_error } -> std::convertible_to<ErrorHandler>;
+  { options.fail_at } -> std::convertible_to<FailAt>;
   { B::Platform::open(options) } -> Gives<typename B::Platform>;
   { platform.device_count() } -> std::same_as<int>;
   // `errors` takes what fails in a destructor.

@@ -21,6 +21,8 @@ struct CloseFile {
   void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
 };
 
+using File = Handle<std::FILE*, CloseFile>;
+
 inline Error read_failure(const std::filesystem::path& path, int number) {
   return {number == ENOENT ? Errc::not_found : Errc::io_failed,
           concat("cannot read ", path.string(), ": ", std::generic_category().message(number)), number};
@@ -29,7 +31,7 @@ inline Error read_failure(const std::filesystem::path& path, int number) {
 /// Refuses more than `limit` bytes.
 inline Expected<std::string> read_file(const std::filesystem::path& path,
                                        std::size_t limit = std::numeric_limits<std::size_t>::max()) {
-  const Handle<std::FILE*, CloseFile> file(std::fopen(path.c_str(), "rbe"));
+  const File file(std::fopen(path.c_str(), "rbe"));
   if (!file) return read_failure(path, errno);
 
   std::error_code has_no_size;

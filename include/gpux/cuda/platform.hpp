@@ -6,6 +6,7 @@
 
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fail_at.hpp>
 #include <gpux/cuda/context.hpp>
 #include <gpux/cuda/device.hpp>
 #include <gpux/cuda/device_info.hpp>
@@ -14,6 +15,7 @@
 namespace gpux::detail::cuda {
 
 struct Options {
+  FailAt fail_at{};
   ErrorHandler on_unobserved_error{};
 };
 

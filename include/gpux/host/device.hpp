@@ -15,6 +15,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/host/address_space.hpp>
+#include <gpux/host/checker.hpp>
 #include <gpux/host/engine.hpp>
 #include <gpux/host/event.hpp>
 #include <gpux/host/health.hpp>
@@ -25,19 +26,25 @@
 
 namespace gpux::detail::host {
 
+using MakeChecker = std::unique_ptr<DeviceChecker> (*)(AddressSpace&, Health&);
+
 class Device {
  public:
-  /// `space` is the memory of the engine's machine.
-  Device(DeviceInfo info, std::size_t memory_limit, std::shared_ptr<AddressSpace> space, std::shared_ptr<Engine> engine)
+  /// `space` is the memory of the engine's machine. `make_checker` is null unless checks are on.
+  Device(DeviceInfo info, std::size_t memory_limit, std::shared_ptr<AddressSpace> space, std::shared_ptr<Engine> engine,
+         MakeChecker make_checker)
       : info_(std::move(info)),
         device_budget_(std::make_shared<Budget>(memory_limit)),
         space_(std::move(space)),
-        engine_(std::move(engine)) {}
+        engine_(std::move(engine)),
+        checker_(make_checker != nullptr ? make_checker(*space_, *health_) : nullptr) {}
 
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
   [[nodiscard]] Status sync() const { return health_->status(); }
-  [[nodiscard]] Expected<Stream> create_stream(StreamOptions) const { return Stream(health_); }
-  [[nodiscard]] Expected<Event> create_event(EventOptions) const { return Event(health_); }
+  [[nodiscard]] Expected<Stream> create_stream(StreamOptions) const {
+    return Stream(*health_, checker_ ? checker_->create_stream() : nullptr);
+  }
+  [[nodiscard]] Expected<Event> create_event(EventOptions) const { return Event(*health_, checker_.get()); }
 
   Expected<Module> load(std::string text, std::string name) {
     GPUX_TRY(auto module, engine_->load(std::move(text), std::move(name)));
@@ -47,7 +54,7 @@ class Device {
   [[nodiscard]] Expected<MemoryInfo> memory() const { return device_budget_->info(); }
 
   Expected<Memory> allocate(MemoryKind kind, std::size_t bytes) {
-    return Memory::allocate(kind == MemoryKind::device ? device_budget_ : pinned_budget_, bytes);
+    return Memory::allocate(kind == MemoryKind::device ? device_budget_ : pinned_budget_, kind, bytes);
   }
 
   [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool /*writable*/) const {
@@ -58,11 +65,25 @@ class Device {
   }
 
   void range_born(const Memory& memory, std::span<std::byte> range, bool writable) {
-    space_->add(
-        {.begin = number(range.data()), .size = range.size(), .writable = writable, .storage = memory.storage()});
+    Region region{
+        .begin = number(range.data()), .size = range.size(), .writable = writable, .storage = memory.storage()};
+    if (checker_) return checker_->range_born(std::move(region), memory.kind() == MemoryKind::device);
+    space_->add(std::move(region));
   }
 
-  void range_died(std::span<std::byte> range) { space_->remove(number(range.data())); }
+  void range_dropped(std::span<std::byte> range) {
+    if (checker_) checker_->range_dropped(range);
+  }
+
+  void range_died(std::span<std::byte> range) {
+    if (checker_) return checker_->range_died(range);
+    space_->remove(number(range.data()));
+  }
+
+  [[nodiscard]] Status seen_done() const {
+    if (checker_) checker_->seen_done();
+    return health_->status();
+  }
 
   [[nodiscard]] bool may_reach(const std::byte* address) const {
     const auto region = space_->nearest(number(address));
@@ -83,11 +104,12 @@ class Device {
   }
 
   DeviceInfo info_;
-  std::shared_ptr<Health> health_ = std::make_shared<Health>();
+  std::unique_ptr<Health> health_ = std::make_unique<Health>();
   std::shared_ptr<Budget> device_budget_;
   std::shared_ptr<Budget> pinned_budget_ = std::make_shared<Budget>(physical_memory());
   std::shared_ptr<AddressSpace> space_;
   std::shared_ptr<Engine> engine_;
+  std::unique_ptr<DeviceChecker> checker_;
 };
 
 }  // namespace gpux::detail::host

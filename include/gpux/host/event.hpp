@@ -8,35 +8,16 @@
 #include <utility>
 
 #include <gpux/core/expected.hpp>
-#include <gpux/core/progress.hpp>
+#include <gpux/host/checker.hpp>
 #include <gpux/host/health.hpp>
+#include <gpux/host/milestone.hpp>
 
 namespace gpux::detail::host {
 
-/// One record of an event. A wait holds on to it, so neither a later record nor the event's end disturbs the wait.
-class Milestone {
- public:
-  void reach() {
-    time_ = std::chrono::steady_clock::now();
-    reached_.advance();
-  }
-
-  [[nodiscard]] bool is_reached() const { return reached_.count() > 0; }
-  void wait() const { reached_.wait_for(1); }
-
-  [[nodiscard]] std::chrono::steady_clock::time_point time() const {
-    wait();
-    return time_;
-  }
-
- private:
-  Progress reached_;
-  std::chrono::steady_clock::time_point time_;
-};
-
 class Event {
  public:
-  explicit Event(std::shared_ptr<const Health> health) : health_(std::move(health)) { latest()->reach(); }
+  /// `checker` may be null.
+  Event(const Health& health, DeviceChecker* checker) : health_(&health), checker_(checker) { latest()->reach(); }
 
   [[nodiscard]] std::shared_ptr<Milestone> latest() const {
     const std::scoped_lock lock(latest_->mutex);
@@ -59,6 +40,12 @@ class Event {
     return true;
   }
 
+  [[nodiscard]] Status seen_done() const {
+    if (const auto milestone = latest(); checker_ != nullptr && milestone->is_reached())
+      checker_->seen_done(*milestone);
+    return health_->status();
+  }
+
   [[nodiscard]] Expected<std::chrono::nanoseconds> elapsed_since(const Event& start) const {
     return latest()->time() - start.latest()->time();
   }
@@ -71,7 +58,8 @@ class Event {
     std::shared_ptr<Milestone> milestone = std::make_shared<Milestone>();
   };
 
-  std::shared_ptr<const Health> health_;
+  const Health* health_;
+  DeviceChecker* checker_;
   std::unique_ptr<Latest> latest_ = std::make_unique<Latest>();
 };
 

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
-#include <memory>
 #include <variant>
 #include <vector>
 
@@ -12,8 +12,8 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/host/engine.hpp>
-#include <gpux/host/event.hpp>
 #include <gpux/host/health.hpp>
+#include <gpux/host/milestone.hpp>
 #include <gpux/host/module.hpp>
 
 namespace gpux::detail::host {
@@ -23,14 +23,18 @@ struct PackedLaunch {
   std::vector<std::byte> parameters;
 };
 
+using Command = std::variant<PackedLaunch, command::Copy, command::Fill, command::Record<Milestone>,
+                             command::Wait<Milestone>, command::Callback>;
+
 // After a fault, work is skipped; events are still reached and callbacks still called, so that no wait hangs.
 
-inline void execute(const PackedLaunch& packed, Health& health) {
+inline void execute(const PackedLaunch& packed, Health& health, std::uint64_t serial = 0,
+                    std::vector<Footprint>* footprints = nullptr) {
   if (!health.status()) return;
   const command::Launch<Function>& launch = packed.launch;
-  const Grid grid{launch.grid, launch.block, launch.shared_bytes, launch.cooperative};
+  const Grid grid{launch.grid, launch.block, launch.shared_bytes, launch.cooperative, serial};
   const Status ran = guard(Errc::out_of_memory, launch.kernel->name,
-                           [&] { return launch.function->kernel().run(grid, packed.parameters); });
+                           [&] { return launch.function->kernel().run(grid, packed.parameters, footprints); });
   if (!ran) health.fail(ran.error());
 }
 
@@ -55,19 +59,5 @@ inline void execute(const command::Fill& fill, const Health& health) {
 inline void execute(const command::Record<Milestone>& record, const Health&) { record.event->reach(); }
 inline void execute(const command::Wait<Milestone>& wait, const Health&) { wait.event->wait(); }
 inline void execute(command::Callback& callback, const Health& health) { callback.function(health.status()); }
-
-/// A command in a queue, with what it borrowed.
-struct QueuedCommand {
-  std::variant<PackedLaunch, command::Copy, command::Fill, command::Record<Milestone>, command::Wait<Milestone>,
-               command::Callback>
-      command;
-  Health* health;
-  std::vector<std::byte> bytes{};
-  std::shared_ptr<Milestone> milestone{};
-
-  void operator()() {
-    std::visit([this](auto& next) { execute(next, *health); }, command);
-  }
-};
 
 }  // namespace gpux::detail::host

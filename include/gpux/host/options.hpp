@@ -18,6 +18,7 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fail_at.hpp>
 #include <gpux/core/message.hpp>
 
 namespace gpux::detail::host {
@@ -43,6 +44,7 @@ struct Options {
   std::optional<std::chrono::nanoseconds> time_limit{};
   /// An lcov file to which the counts of the kernels' source lines are added. Unset: `GPUX_COVERAGE`. Empty: none.
   std::optional<std::filesystem::path> coverage{};
+  FailAt fail_at{};
   /// Takes what a launch printed, on the stream's thread, and counts as a callback. Empty: standard output.
   std::function<void(std::string_view)> on_print{};
   ErrorHandler on_unobserved_error{};

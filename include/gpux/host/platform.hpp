@@ -16,6 +16,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/host/architecture.hpp>
 #include <gpux/host/device.hpp>
+#include <gpux/host/make_checker.hpp>
 #include <gpux/host/make_engine.hpp>
 #include <gpux/host/options.hpp>
 #include <gpux/host/worker_pool.hpp>
@@ -24,27 +25,32 @@ namespace gpux::detail::host {
 
 class Platform {
  public:
-  /// The only function that names the engine, so a file that does not call it generates none of the engine's code.
+  /// The only function that names the engine and the checkers, so a file that does not call it generates none of
+  /// their code.
   static Expected<Platform> open(const Options& given) {
     GPUX_TRY(Options options, complete(given));
     GPUX_TRY(const gpux::Limits limits, limits_of(options.compute_capability, options.multiprocessors));
-    return Platform(std::move(options), limits, make_engine);
+    const Makers makers{make_engine, *options.check ? make_checker : nullptr, make_line_counter};
+    return Platform(std::move(options), limits, makers);
   }
 
   [[nodiscard]] int device_count() const { return options_.devices; }
 
-  [[nodiscard]] Expected<Device> open_device(int /*ordinal*/, std::shared_ptr<ErrorLog> errors) const {
+  [[nodiscard]] Expected<Device> open_device(int /*ordinal*/, const std::shared_ptr<ErrorLog>& errors) const {
     const auto space = std::make_shared<AddressSpace>();
-    auto engine = make_engine_({
+    Machine machine{
         .multiprocessors = static_cast<unsigned>(limits_.multiprocessors),
         .threads_per_multiprocessor = static_cast<unsigned>(limits_.threads_per_multiprocessor),
         .memory = space,
         .workers = workers_,
-        .print = printer(std::move(errors)),
+        .print = printer(errors),
         .fast_paths = options_.internal.fast_paths,
         .check = *options_.check,
         .time_limit = options_.time_limit,
-    });
+    };
+    if (!options_.coverage->empty()) {
+      GPUX_TRY(machine.count_lines, makers_.line_counter(*options_.coverage, errors));
+    }
     DeviceInfo info{
         .name = concat("CPU, ", counted(workers_->threads(), "thread")),
         .compute_capability = options_.compute_capability,
@@ -52,17 +58,21 @@ class Platform {
         .limits = limits_,
         .features = {Feature::cooperative_launch, Feature::registered_memory, Feature::read_only_registered_memory},
     };
-    return Device(std::move(info), *options_.memory_limit, space, std::move(engine));
+    return Device(std::move(info), *options_.memory_limit, space, makers_.engine(std::move(machine)), makers_.checker);
   }
 
  private:
-  using MakeEngine = std::shared_ptr<Engine> (*)(Machine);
+  struct Makers {
+    decltype(&make_engine) engine;
+    MakeChecker checker;
+    decltype(&make_line_counter) line_counter;
+  };
 
-  Platform(Options options, const gpux::Limits& limits, MakeEngine make)
+  Platform(Options options, const gpux::Limits& limits, Makers makers)
       : options_(std::move(options)),
         limits_(limits),
         workers_(std::make_shared<WorkerPool>(static_cast<unsigned>(*options_.threads))),
-        make_engine_(make) {}
+        makers_(makers) {}
 
   static Status print_to_standard_output(std::string_view text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return {};
@@ -84,7 +94,7 @@ class Platform {
   gpux::Limits limits_;
   std::shared_ptr<WorkerPool> workers_;
   std::shared_ptr<std::mutex> print_turn_ = std::make_shared<std::mutex>();
-  MakeEngine make_engine_;
+  Makers makers_;
 };
 
 }  // namespace gpux::detail::host

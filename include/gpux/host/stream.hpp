@@ -4,13 +4,16 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/core/unique_function.hpp>
+#include <gpux/host/checker.hpp>
 #include <gpux/host/event.hpp>
 #include <gpux/host/execute.hpp>
 #include <gpux/host/health.hpp>
@@ -21,30 +24,31 @@ namespace gpux::detail::host {
 
 class Stream {
  public:
-  explicit Stream(std::shared_ptr<Health> health) : health_(std::move(health)) {}
+  /// `checker` may be null.
+  Stream(Health& health, std::unique_ptr<StreamChecker> checker) : health_(&health), checker_(std::move(checker)) {}
 
   Status submit(command::Launch<Function> launch) {
     std::vector<std::byte> parameters = launch.packed();
     launch.arguments = {};
-    return queue().push({PackedLaunch{launch, std::move(parameters)}, health_.get()});
+    return queue().push(item(PackedLaunch{launch, std::move(parameters)}));
   }
 
   Status submit(command::Fill fill) {
     std::vector<std::byte> pattern(fill.pattern.begin(), fill.pattern.end());
     fill.pattern = pattern;
-    return queue().push({fill, health_.get(), std::move(pattern)});
+    return queue().push(item(fill, std::move(pattern)));
   }
 
   Status submit(command::Copy copy) {
-    return copy.from_kind == MemoryKind::ordinary ? upload(copy) : queue().push({copy, health_.get()});
+    return copy.from_kind == MemoryKind::ordinary ? upload(copy) : queue().push(item(copy));
   }
 
   Status submit(command::Record<Event> record) {
     const auto milestone = std::make_shared<Milestone>();
-    if (queue().is_idle()) {
+    if (may_skip_queue()) {
       milestone->reach();
     } else {
-      GPUX_TRY(queue().push({command::Record<Milestone>{milestone.get()}, health_.get(), {}, milestone}));
+      GPUX_TRY(queue().push(item(command::Record<Milestone>{milestone.get()}, {}, milestone)));
     }
     record.event->set_latest(milestone);
     return {};
@@ -52,15 +56,16 @@ class Stream {
 
   Status submit(command::Wait<Event> wait) {
     const auto milestone = wait.event->latest();
-    if (milestone->is_reached()) return {};
-    return queue().push({command::Wait<Milestone>{milestone.get()}, health_.get(), {}, milestone});
+    if (may_skip_queue() && milestone->is_reached()) return {};
+    return queue().push(item(command::Wait<Milestone>{milestone.get()}, {}, milestone));
   }
 
-  Status submit(command::Callback callback) { return queue().push({std::move(callback), health_.get()}); }
+  Status submit(command::Callback callback) { return queue().push(item(std::move(callback))); }
 
   /// Foreign work has no queue here: it is in order if it runs while the stream is idle.
   Status external(UniqueFunction<>& work) const {
     GPUX_TRY(sync());
+    if (checker_) checker_->external();
     work();
     return {};
   }
@@ -76,35 +81,66 @@ class Stream {
     return true;
   }
 
+  [[nodiscard]] Status seen_done() const {
+    if (checker_) checker_->seen_done();
+    return health_->status();
+  }
+
+  void range_ready(std::span<std::byte> range) const {
+    if (checker_) checker_->range_ready(range);
+  }
+
   [[nodiscard]] static std::nullptr_t native_handle() { return nullptr; }
 
  private:
   /// How much ordinary memory is set aside for a busy stream before an upload waits instead.
   static constexpr std::size_t most_staged_bytes = std::size_t{256} << 20U;
 
+  /// A command, with what it borrowed.
+  struct Item {
+    Command command;
+    Health* health;
+    std::vector<std::byte> bytes;
+    std::shared_ptr<Milestone> milestone;
+    std::unique_ptr<CommandChecker> checker;
+
+    void operator()() {
+      if (checker) return checker->run(command);
+      std::visit([this](auto& each) { execute(each, *health); }, command);
+    }
+  };
+
   struct Shared {
-    Queue<QueuedCommand> queue;
+    Queue<Item> queue;
     std::atomic<std::size_t> staged_bytes = 0;  // Since the queue was last seen idle.
   };
 
-  [[nodiscard]] Queue<QueuedCommand>& queue() const { return shared_->queue; }
+  [[nodiscard]] Queue<Item>& queue() const { return shared_->queue; }
+  [[nodiscard]] bool may_skip_queue() const { return !checker_ && queue().is_idle(); }
+
+  [[nodiscard]] Item item(Command command, std::vector<std::byte> bytes = {},
+                          std::shared_ptr<Milestone> milestone = {}) const {
+    auto checker = checker_ ? checker_->submitted(command) : nullptr;
+    return {std::move(command), health_, std::move(bytes), std::move(milestone), std::move(checker)};
+  }
 
   /// The source may change once this returns: so it is copied now, to the target or else aside.
   Status upload(command::Copy copy) {
-    if (!queue().is_idle() && (shared_->staged_bytes += copy.bytes) <= most_staged_bytes) {
+    if (queue().is_idle()) shared_->staged_bytes = 0;
+    if (!may_skip_queue() && (shared_->staged_bytes += copy.bytes) <= most_staged_bytes) {
       std::vector<std::byte> staged;
       if (guard(Errc::out_of_memory, "staging", [&] { staged.assign(copy.from, copy.from + copy.bytes); })) {
         copy.from = staged.data();
-        return queue().push({copy, health_.get(), std::move(staged)});
+        return queue().push(item(copy, std::move(staged)));
       }
     }
     queue().wait();
-    shared_->staged_bytes = 0;
-    execute(copy, *health_);
+    item(copy)();
     return {};
   }
 
-  std::shared_ptr<Health> health_;
+  Health* health_;
+  std::unique_ptr<StreamChecker> checker_;
   std::unique_ptr<Shared> shared_ = std::make_unique<Shared>();
 };
 

@@ -21,7 +21,8 @@ class Timeline {
   Timeline(typename B::Device& device, ErrorLog& errors, typename B::Stream stream)
       : device_(device), errors_(errors), stream_(std::move(stream)) {}
 
-  [[nodiscard]] auto native_handle() const { return stream_.native_handle(); }
+  /// Const, because all work must go through this class to be counted.
+  [[nodiscard]] const typename B::Stream& stream() const { return stream_; }
 
   template <class Command>
   Status submit(Command command) {

@@ -14,6 +14,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/extent.hpp>
+#include <gpux/runtime/hooks.hpp>
 
 namespace gpux::detail {
 
@@ -40,11 +41,14 @@ class Allocation : public Origin {
 
   ~Allocation() {
     if (!memory_) return;
+    range_dropped(owner_->backend, range_);
     owner_->reaper.release_after_work(
         [&backend = owner_->backend, range = range_, memory = std::move(*memory_)] { backend.range_died(range); },
         range_.size());
     // Registered memory is the user's, who may free it as soon as this returns.
-    if (tenure_ != Tenure::allocated && !CallbackScope::is_active()) owner_->reaper.flush();
+    if (tenure_ == Tenure::allocated || CallbackScope::is_active()) return;
+    owner_->reaper.flush();
+    owner_->errors->unobserved(seen_done(owner_->backend));
   }
 
   [[nodiscard]] std::span<std::byte> range() const { return range_; }
@@ -77,6 +81,7 @@ Expected<std::shared_ptr<Allocation<B>>> allocate_elements(const DeviceOwner<B>&
     return failure(Errc::out_of_memory, "allocate: ", count, " elements of ", counted(element_size, "byte"),
                    " are more than any memory holds; is the count negative?");
   }
+  GPUX_TRY(device->tripwires.allocation.pass());
   const std::size_t bytes = count * element_size;
   GPUX_TRY(auto memory, device->answer("allocate", allocate_or_reclaim(*device, kind, bytes)));
   return std::make_shared<Allocation<B>>(device, kind, Allocation<B>::Tenure::allocated, std::move(memory), bytes);
@@ -88,6 +93,7 @@ Expected<std::shared_ptr<Allocation<B>>> register_bytes(const DeviceOwner<B>& de
   using Tenure = typename Allocation<B>::Tenure;
   GPUX_TRY(device->admit("register_memory"));
   if (range.empty()) return std::make_shared<Allocation<B>>(device, MemoryKind::pinned);
+  GPUX_TRY(device->tripwires.allocation.pass());
   GPUX_TRY(auto memory, device->answer("register_memory", device->backend.register_memory(range, writable)));
   return std::make_shared<Allocation<B>>(device, MemoryKind::pinned,
                                          writable ? Tenure::registered : Tenure::registered_const, std::move(memory),

@@ -9,17 +9,24 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fail_at.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/memory/reaper.hpp>
 #include <gpux/memory/timelines.hpp>
+#include <gpux/runtime/hooks.hpp>
 
 namespace gpux::detail {
 
 /// Users' objects hold it through a `DeviceOwner`; queued work and pending releases never do.
 template <class B>
 struct DeviceState {
-  DeviceState(int its_ordinal, std::shared_ptr<ErrorLog> its_errors, typename B::Device its_backend)
-      : ordinal(its_ordinal), errors(std::move(its_errors)), backend(std::move(its_backend)), info(backend.info()) {}
+  DeviceState(int its_ordinal, std::shared_ptr<ErrorLog> its_errors, typename B::Device its_backend,
+              const FailAt& fail_at)
+      : ordinal(its_ordinal),
+        errors(std::move(its_errors)),
+        backend(std::move(its_backend)),
+        info(backend.info()),
+        tripwires(fail_at) {}
 
   /// The check before any call that asks the device for something new.
   [[nodiscard]] Status admit(std::string_view operation) const {
@@ -40,13 +47,14 @@ struct DeviceState {
   [[nodiscard]] Status finish_work() {
     Status status = timelines.frontier().wait();
     reaper.collect();
-    return status;
+    return status ? seen_done(backend) : std::move(status);
   }
 
   const int ordinal;
   const std::shared_ptr<ErrorLog> errors;
   typename B::Device backend;
   const DeviceInfo info;
+  Tripwires tripwires;
   Timelines<B> timelines;
   Reaper<B> reaper{timelines, *errors};
 };

@@ -63,6 +63,7 @@ template <class B>
   GPUX_TRY(check_arguments(device, info, arguments));
   if (const Status valid = check_shape(*kernel, shape); !valid) return refused_launch(valid.error(), info);
   if (volume(shape.grid) == 0) return {};
+  GPUX_TRY(device.tripwires.launch.pass());
 
   constexpr std::size_t usual_count = 256;
   Scratch<const void*, usual_count> addresses(arguments.size());

@@ -18,8 +18,8 @@ namespace gpux::detail {
 template <class B>
 class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
  public:
-  static std::shared_ptr<PlatformState> make(typename B::Platform backend, ErrorHandler handler) {
-    return {new PlatformState(std::move(backend), std::move(handler)),
+  static std::shared_ptr<PlatformState> make(typename B::Platform backend, const typename B::Options& options) {
+    return {new PlatformState(std::move(backend), options),
             [](PlatformState* state) { finish_outside_callback(state, std::default_delete<PlatformState>()); }};
   }
 
@@ -32,7 +32,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     if (!slot.device) {
       auto errors = std::make_shared<ErrorLog>(reporter_);
       GPUX_TRY(auto device, backend_.open_device(ordinal, errors));
-      slot.device = std::make_unique<DeviceState<B>>(ordinal, std::move(errors), std::move(device));
+      slot.device = std::make_unique<DeviceState<B>>(ordinal, std::move(errors), std::move(device), fail_at_);
     }
     const std::shared_ptr<Lease> lease(new Lease{this->shared_from_this(), *slot.device},
                                        [](Lease* ended) { finish_outside_callback(ended, end_lease); });
@@ -53,9 +53,10 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     DeviceState<B>& device;
   };
 
-  PlatformState(typename B::Platform backend, ErrorHandler handler)
+  PlatformState(typename B::Platform backend, const typename B::Options& options)
       : backend_(std::move(backend)),
-        reporter_(std::make_shared<Reporter>(std::move(handler))),
+        reporter_(std::make_shared<Reporter>(options.on_unobserved_error)),
+        fail_at_(options.fail_at),
         slots_(static_cast<std::size_t>(backend_.device_count())) {}
 
   static void end_lease(Lease* ended) {
@@ -67,6 +68,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
 
   typename B::Platform backend_;
   std::shared_ptr<Reporter> reporter_;
+  FailAt fail_at_;
   std::mutex mutex_;
   std::vector<Slot> slots_;
 };

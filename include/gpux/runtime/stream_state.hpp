@@ -9,6 +9,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/memory/timeline.hpp>
 #include <gpux/runtime/device_state.hpp>
+#include <gpux/runtime/hooks.hpp>
 
 namespace gpux::detail {
 
@@ -40,7 +41,10 @@ struct StreamState {
     return device->answer(operation, timeline->submit(std::move(command)));
   }
 
-  Status sync(std::string_view operation) { return device->answer(operation, timeline->sync()); }
+  Status sync(std::string_view operation) {
+    GPUX_TRY(device->answer(operation, timeline->sync()));
+    return device->answer(operation, seen_done(timeline->stream()));
+  }
 
   DeviceOwner<B> device;
   std::shared_ptr<Timeline<B>> timeline;

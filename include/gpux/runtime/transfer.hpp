@@ -56,6 +56,7 @@ Status enqueue_copy(StreamState<B>& stream, const Endpoint& from, const Endpoint
     if (overlaps(copy)) {
       return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another buffer");
     }
+    GPUX_TRY(stream.device->tripwires.copy.pass());
     GPUX_TRY(stream.submit("copy", copy));
   }
   return copy.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();

@@ -1,0 +1,103 @@
+// Finds the host writing to pinned memory between submitting a copy from it and learning that the copy is done.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include <gpux/host/check/streams/access.hpp>
+#include <gpux/host/check/streams/order.hpp>
+
+namespace gpux::detail::host::check::streams {
+
+/// The host's writes cannot be seen, but their effect can: the source is hashed at both ends of that time. When the
+/// copy really runs makes no difference.
+class Uploads {
+ public:
+  /// Call `arm` next, as soon as the source must not change any more.
+  void add(std::size_t track, Access access, std::span<const std::byte> source) {
+    watches_.push_back({.track = track, .access = std::move(access), .source = source});
+    if (watches_.size() > most_watches) {
+      verify(watches_.front());
+      watches_.pop_front();
+    }
+  }
+
+  /// An earlier watch of the same bytes on the same stream ends here, since this one outlasts it.
+  void arm(std::size_t track, std::uint64_t tick) {
+    const auto watch = std::ranges::find_if(
+        watches_, [&](const Watch& each) { return each.track == track && each.access.tick == tick; });
+    if (watch == watches_.end() || watch->hash) return;
+    const std::span<const std::byte> source = watch->source;
+    watch->hash = hash_of(source);
+    end_if([&](const Watch& each) {
+      return each.track == track && each.access.tick < tick && each.source.data() == source.data() &&
+             each.source.size() == source.size();
+    });
+  }
+
+  void host_knows(const Clock& host) {
+    end_if([&](const Watch& watch) { return watch.access.tick <= tick_of(host, watch.track); });
+  }
+
+  void dropped(Range range) {
+    end_if([&](const Watch& watch) { return overlap(watch.range(), range); });
+  }
+
+  /// The device has written there, so a change proves nothing.
+  void excuse(std::span<const Range> written) {
+    const auto is_touched = [&](const Watch& watch) {
+      const auto next = std::ranges::upper_bound(written, watch.range().begin, {}, &Range::end);
+      return next != written.end() && overlap(*next, watch.range());
+    };
+    std::erase_if(changed_, is_touched);
+    for (Watch& watch : watches_) {
+      if (watch.hash && is_touched(watch)) watch.hash = hash_of(watch.source);
+    }
+  }
+
+  /// The read of a copy whose source changed. Ask only while no work runs, which might yet excuse it.
+  [[nodiscard]] std::optional<Access> take_changed() {
+    if (changed_.empty()) return std::nullopt;
+    return std::exchange(changed_, {}).front().access;
+  }
+
+ private:
+  static constexpr std::size_t most_watches = 1024;
+
+  struct Watch {
+    std::size_t track;
+    Access access;
+    std::span<const std::byte> source;
+    std::optional<std::size_t> hash{};
+
+    [[nodiscard]] Range range() const { return range_of(source.data(), source.size()); }
+  };
+
+  static std::size_t hash_of(std::span<const std::byte> bytes) {
+    return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+
+  void verify(const Watch& watch) {
+    if (watch.hash && *watch.hash != hash_of(watch.source)) changed_.push_back(watch);
+  }
+
+  template <class Predicate>
+  void end_if(Predicate is_over) {
+    for (const Watch& watch : watches_) {
+      if (is_over(watch)) verify(watch);
+    }
+    std::erase_if(watches_, is_over);
+  }
+
+  std::deque<Watch> watches_;
+  std::deque<Watch> changed_;
+};
+
+}  // namespace gpux::detail::host::check::streams
