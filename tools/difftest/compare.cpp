@@ -53,9 +53,7 @@ class Comparer {
   }
 
   void compare_module(std::uint64_t first_seed, std::uint64_t count) {
-    std::vector<TestKernel> kernels;
-    for (std::uint64_t i = 0; i < count; ++i)
-      kernels.push_back(comparison_.generate(first_seed + i, Logging::some_results));
+    const std::vector kernels = generate_many(comparison_.generate, first_seed, count);
     const auto expected = comparison_.reference(kernels);
     const auto actual = comparison_.subject(kernels);
     for (std::size_t i = 0; i < kernels.size(); ++i) {

@@ -12,7 +12,7 @@
 namespace difftest {
 
 struct Comparison {
-  std::function<TestKernel(std::uint64_t seed, Logging)> generate = random_kernel;
+  Generator generate = random_kernel;
   Side reference;
   Side subject;
   std::uint64_t first_seed = 0;

@@ -72,7 +72,7 @@ std::uint64_t float_edge(const Layout& layout, unsigned which) {
 
 /// Random bits that end in a run of zeros or of ones, give or take one.
 std::uint64_t near_tie(unsigned bits, Random& random) {
-  const std::uint64_t head = random.one_of<std::uint64_t>({0, ones(64), random.bits(), random.bits()});
+  const auto head = random.one_of<std::uint64_t>({0, ones(64), random.bits(), random.bits()});
   const unsigned tail = random.below(bits);
   return (((head | 1) << tail) + random.below(3) - 1) & ones(bits);
 }
@@ -92,10 +92,10 @@ std::uint64_t awkward_float(const Layout& layout, Random& random) {
   // Where an integer type or a narrower format ends, or a square leaves the range.
   constexpr std::array powers{-1022, -511, -149, -133, -126, -63, -24, -14, -9, -6, -1, 0,  0,   0,
                               1,     7,    8,    10,   15,   16,  23,  31,  32, 52, 63, 64, 127, 1023};
-  const auto largest = static_cast<int>(ones(layout.exponent_bits)) - 1;
+  const int largest = (1 << layout.exponent_bits) - 2;
   int exponent = static_cast<int>(layout.bias()) + random.pick(powers);
   exponent += static_cast<int>(random.below(3)) - 1;
-  if (exponent < -1 || exponent > largest + 1) exponent = static_cast<int>(random.between(0, unsigned(largest)));
+  if (exponent < -1 || exponent > largest + 1) exponent = static_cast<int>(random.below(ones(layout.exponent_bits)));
   const std::uint64_t fraction = random.percent(60) ? near_tie(layout.fraction_bits(), random) : random.bits();
   return compose(layout, static_cast<std::uint64_t>(std::clamp(exponent, 0, largest)), fraction, random);
 }

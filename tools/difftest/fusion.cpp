@@ -94,7 +94,7 @@ class ProductsAndSums {
 
   /// Some of these end the assembler's basic block, and some do not.
   void interrupt() {
-    const auto pattern =
+    const char* pattern =
         random_.one_of({"(div|rem).(T:u16|u32|s32|u64) >T, <T, <T", "(sqrt|rcp).rn.(T:f32|f64) >T, <T",
                         "@<pred st.global.b32 [%global], <b32", "atom.global.add.u32 >u32, [%global], <u32"});
     const std::string expansion = expand(pattern, random_.below(count_expansions(pattern)));

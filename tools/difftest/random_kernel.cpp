@@ -69,17 +69,24 @@ class Flow {
   void write_one(const Scope& scope) {
     const unsigned choice = random_.below(100);
     const bool may_nest = scope.depth < deepest;
-    if (choice < 10 && may_nest) return write_choice(scope);
-    if (choice < 15 && may_nest && writer_.repeats() <= most_trips) return write_loop(scope);
-    if (choice == 15 && may_nest) return write_switch(scope);
-    if (choice == 16 && may_nest) return write_call(scope);
-    if (choice >= 90 && scope.members) return steps_.in_warp(*scope.members);
-    if (choice >= 85 && scope.whole_block) return steps_.in_block();
-    if (choice >= 92 && !scope.ways_out.empty()) {
+    if (choice < 10 && may_nest) {
+      write_choice(scope);
+    } else if (choice < 15 && may_nest && writer_.repeats() <= most_trips) {
+      write_loop(scope);
+    } else if (choice == 15 && may_nest) {
+      write_switch(scope);
+    } else if (choice == 16 && may_nest) {
+      write_call(scope);
+    } else if (choice >= 90 && scope.members) {
+      steps_.in_warp(*scope.members);
+    } else if (choice >= 85 && scope.whole_block) {
+      steps_.in_block();
+    } else if (choice >= 92 && !scope.ways_out.empty()) {
       const Operand leaves = steps_.condition();
-      return writer_.line(join("@", leaves.text, " ", random_.pick(scope.ways_out)));
+      writer_.line(join("@", leaves.text, " ", random_.pick(scope.ways_out)));
+    } else {
+      steps_.alone();
     }
-    steps_.alone();
   }
 
   /// Threads may leave an inner scope without masks for any place that they could reach from the outer one.

@@ -126,9 +126,8 @@ void Steps::write(std::string_view pattern, bool takes_immediate, bool may_guard
   const auto is_pooled = [&](const Operand& result) {
     return std::ranges::count(pools_.at(static_cast<std::size_t>(result.domain)), result.text, &Operand::text) > 0;
   };
-  // The assembler drops the guard of `testp` and of many forms of `set`, and lets one half of `p|q` change it.
-  may_guard = may_guard && !starts_with_any(statement.text, {"set.", "testp."}) &&
-              statement.text.find('|') == std::string::npos;
+  // The assembler drops the guard of `testp`, and of many forms of `set`.
+  may_guard = may_guard && !starts_with_any(statement.text, {"set.", "testp."});
   std::string guard;
   if (may_guard && random_.percent(15) && std::ranges::all_of(statement.results, is_pooled)) {
     guard = random_.one_of({"@", "@!"});
@@ -139,10 +138,9 @@ void Steps::write(std::string_view pattern, bool takes_immediate, bool may_guard
 }
 
 void Steps::write_form(Family family, bool may_guard) {
-  for (;;) {
-    const Form& form = forms()[random_.below(forms().size())];
-    if (form.family == family) return write(form.pattern, family == Family::plain, may_guard);
-  }
+  const Form* form = nullptr;
+  while (form == nullptr || form->family != family) form = &forms()[random_.below(forms().size())];
+  write(form->pattern, family == Family::plain, may_guard);
 }
 
 void Steps::compute_index() {
@@ -159,19 +157,27 @@ void Steps::count_across_grid() {
 
 void Steps::alone() {
   const unsigned choice = random_.below(100);
-  if (choice < 42) return write_form(Family::plain, true);
-  if (choice < 62) return write_form(Family::registers, true);
-  if (choice < 69) return write_form(Family::memory, true);
-  if (choice < 79) return compute_index();
-  if (choice < 83) return write_products_and_sums(writer_, random_);
-  if (choice < 85) return count_across_grid();
-  reload(any(static_cast<Domain>(random_.below(domain_count))));
+  if (choice < 42) {
+    write_form(Family::plain, true);
+  } else if (choice < 62) {
+    write_form(Family::registers, true);
+  } else if (choice < 69) {
+    write_form(Family::memory, true);
+  } else if (choice < 79) {
+    compute_index();
+  } else if (choice < 83) {
+    write_products_and_sums(writer_, random_);
+  } else if (choice < 85) {
+    count_across_grid();
+  } else {
+    reload(any(static_cast<Domain>(random_.below(domain_count))));
+  }
 }
 
-/// Never a plain copy of a pool's predicate: after `@p exit` the optimiser may take `p` for false even in a loop that
-/// writes it.
+/// Never a plain copy of a pool's predicate: past a branch on `p`, the optimiser may take its value for known even in a
+/// loop that writes it.
 Operand Steps::condition() {
-  const auto pattern =
+  const char* pattern =
       random_.one_of({"setp.lt.xor.u32 %q, %rank, (2|40), <pred", "setp.(lt|ge).(T:s32|u64|f32) %q, <T, <T",
                       "setp.(lt|ge|ne).u32 %q, %rank, (1|7|32|45)", "setp.(lt|gt).s32 %q, <index, (<index|9)",
                       "and.b32 %t, <(b32|index), (1|2|6|32); setp.(eq|ne).u32 %q, %t, 0"});
@@ -194,20 +200,25 @@ void Steps::shuffle_among_members() {
 
 void Steps::in_warp(const std::string& members) {
   writer_.line("mov.b32 %members, " + members);
-  if (members == "-1" && random_.percent(40)) return write_form(Family::whole_warp, false);
-  random_.percent(50) ? shuffle_among_members() : write_form(Family::members, false);
+  if (members == "-1" && random_.percent(40)) {
+    write_form(Family::whole_warp, false);
+  } else if (random_.percent(50)) {
+    shuffle_among_members();
+  } else {
+    write_form(Family::members, false);
+  }
 }
 
 void Steps::in_block() {
   if (random_.percent(20)) {
-    return write(random_.one_of({"bar.red.popc.u32 >u32, 0, (|!)<pred", "bar.red.(and|or).pred >pred, 0, (|!)<pred"}),
-                 false, false);
+    write("bar.red.(popc.u32 >u32|and.pred >pred|or.pred >pred), 0, (|!)<pred", false, false);
+    return;
   }
   const std::string other_cell =
       join("rem.u32 %t, <(b32|index), ", writer_.kernel().block_threads(), "; sub.s32 %t, %t, %rank; ",
            "mad.wide.s32 %a, %t, ", KernelWriter::cell_bytes, ", %S; ");
-  const auto access = random_.one_of({"ld.(S:shared|global).(T:b16|b32|b64) >T, [%a+(0|8)]",
-                                      "red.(S:shared|global).(add|min|max).(T:u32|s32|u64) [%a], <T"});
+  const char* access = random_.one_of({"ld.(S:shared|global).(T:b16|b32|b64) >T, [%a+(0|8)]",
+                                       "red.(S:shared|global).(add|min|max).(T:u32|s32|u64) [%a], <T"});
   write(join("st.S.b64 [%S+(0|8)], <b64; bar.sync 0; ", other_cell, access, "; bar.sync 0; ld.S.b64 >b64, [%S]"), false,
         false);
 }

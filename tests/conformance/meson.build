@@ -1,0 +1,15 @@
+# These share the differential tester's generator, so they are built only with the tools.
+if not is_variable('difftest_dep')
+  subdir_done()
+endif
+
+tests += {'conformance': files('conformance.cpp'), 'difftest': files('difftest.cpp')}
+test_deps += {'conformance': difftest_dep, 'difftest': difftest_dep}
+
+if cuda_dep.found()
+  executable(
+    'record-conformance', 'record.cpp',
+    dependencies: [difftest_dep, every_backend_dep],
+    override_options: ['optimization=0'],
+  )
+endif
