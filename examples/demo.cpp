@@ -73,7 +73,7 @@ gpux::Expected<Image> render_on_gpu() {
 #ifdef GPUX_WITH_CUDA
   return render<gpux::Cuda>();
 #else
-  return gpux::Error(gpux::Errc::no_driver, "built without cuda.h; set CUDA_HOME to use a GPU");
+  return gpux::Error(gpux::Errc::no_driver, "built without cuda.h; to use a GPU, set CUDA_HOME and delete build/");
 #endif
 }
 

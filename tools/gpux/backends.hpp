@@ -17,7 +17,7 @@ Expected<T> with_cuda([[maybe_unused]] const auto& use) {
   return use(platform);
 #else
   return Error(Errc::unsupported,
-               "this gpux was built without cuda.h; build it again with CUDA_HOME naming CUDA 12.4 or later");
+               "this gpux was built without cuda.h; build it afresh with CUDA_HOME naming CUDA 12.4 or later");
 #endif
 }
 
