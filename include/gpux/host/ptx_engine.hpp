@@ -11,7 +11,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include <gpux/host/check/kernel/watch.hpp>
 #include <gpux/host/engine.hpp>
 #include <gpux/host/interpreter/lower.hpp>
 #include <gpux/host/interpreter/runner.hpp>
@@ -27,12 +29,19 @@ class PtxKernel final : public LoadedKernel {
   /// Moving a plan leaves its routines, which the code points into, where they are.
   PtxKernel(KernelPlan plan, interpreter::Code code) : plan_(std::move(plan)), code_(std::move(code)) {}
 
-  [[nodiscard]] std::size_t static_shared_bytes() const override { return plan_.shared.static_bytes(); }
+  [[nodiscard]] std::size_t static_shared_bytes() const override { return plan_.shared.static_bytes; }
 
   [[nodiscard]] Status run(const Grid& grid, std::span<const std::byte> parameters,
-                           std::vector<Footprint>* /*footprints*/) const override {
+                           std::vector<Footprint>* footprints) const override {
     Launch launch(plan_, grid, parameters);
-    return run_blocks(launch, [&] { return std::make_unique<interpreter::Runner>(launch, code_); });
+    check::Watch watch(launch, code_);
+    run_blocks(launch, [&] {
+      auto runner = std::make_unique<interpreter::Runner>(launch, code_);
+      watch.attach_to(*runner);
+      return runner;
+    });
+    watch.finish(footprints);
+    return launch.finish();
   }
 
  private:
@@ -50,6 +59,7 @@ class PtxModule final : public LoadedModule {
     GPUX_TRY(const std::uint32_t index, index_of(name));
     GPUX_TRY(KernelPlan plan, plan_kernel(image_, index));
     GPUX_TRY(interpreter::Code code, interpreter::lower(plan));
+    GPUX_TRY(check::Watch::can_watch(plan, code));
     return kernels_.emplace(name, std::make_shared<PtxKernel>(std::move(plan), std::move(code))).first->second;
   }
 
@@ -76,6 +86,7 @@ class PtxEngine final : public Engine {
   [[nodiscard]] Expected<std::shared_ptr<const LoadedModule>> load(std::string text, std::string name) override {
     GPUX_TRY(ptx::Module module, ptx::parse(std::move(text), name));
     GPUX_TRY(auto image, ModuleImage::load(std::move(module), std::move(name), device_));
+    if (device_->machine.count_lines) check::announce_lines(*image);
     return std::shared_ptr<const LoadedModule>(std::make_shared<PtxModule>(std::move(image)));
   }
 

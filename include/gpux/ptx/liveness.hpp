@@ -23,6 +23,14 @@ void for_each_written(const Instruction& instruction, Visit visit) {
   }
 }
 
+/// For each register, whether any instruction reads it.
+inline std::vector<bool> registers_read(const Function& function) {
+  std::vector<bool> read(function.registers.size());
+  for (const Instruction& instruction : function.body)
+    for_each_read(instruction, [&](std::uint32_t reg) { read[reg] = true; });
+  return read;
+}
+
 /// The blocks that read a register before they write it, and those that are sure to write it.
 struct RegisterUses {
   std::vector<std::uint32_t> reading;
@@ -46,9 +54,11 @@ inline std::vector<RegisterUses> register_uses(const Function& function, const s
   return uses;
 }
 
-/// For each block, in ascending order. Takes time in proportion to the result.
+/// For each block, in ascending order. Takes time in proportion to the result, which is empty if it would have more
+/// than `most` entries.
 inline std::vector<std::vector<std::uint32_t>> live_on_entry(const Function& function,
-                                                             const std::vector<BasicBlock>& blocks) {
+                                                             const std::vector<BasicBlock>& blocks,
+                                                             std::uint64_t most = ~std::uint64_t{0}) {
   std::vector<RegisterUses> uses = register_uses(function, blocks);
   std::vector<std::vector<std::uint32_t>> live(blocks.size());
   std::vector<std::uint32_t> last_written(blocks.size(), ~0U);
@@ -58,6 +68,7 @@ inline std::vector<std::vector<std::uint32_t>> live_on_entry(const Function& fun
       const std::uint32_t block = pending.back();
       pending.pop_back();
       if (!live[block].empty() && live[block].back() == reg) continue;
+      if (most-- == 0) return {};
       live[block].push_back(reg);
       for (const std::uint32_t before : blocks[block].predecessors) {
         if (last_written[before] != reg) pending.push_back(before);

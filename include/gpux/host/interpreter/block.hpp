@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,20 +12,15 @@
 
 #include <gpux/core/error.hpp>
 #include <gpux/host/interpreter/code.hpp>
+#include <gpux/host/interpreter/observer.hpp>
 #include <gpux/host/interpreter/paths.hpp>
 #include <gpux/host/interpreter/registers.hpp>
 #include <gpux/host/kernel/block_memory.hpp>
+#include <gpux/host/kernel/explain_access.hpp>
 #include <gpux/host/kernel/launch.hpp>
 #include <gpux/host/kernel/report.hpp>
 
 namespace gpux::detail::host::interpreter {
-
-/// Lanes of one warp that wait at one step.
-struct Waiter {
-  const Step* step;
-  std::uint32_t lanes;
-  std::uint32_t key;  ///< The lanes that must meet, or the barrier's number.
-};
 
 struct WarpWaiters {
   std::vector<Waiter> for_lanes;  ///< At an instruction that the warp carries out together.
@@ -33,8 +29,9 @@ struct WarpWaiters {
 };
 
 struct Barrier {
+  std::uint32_t warps = 0;  ///< A bit for each that has arrived, which it may do twice.
   unsigned warps_arrived = 0;
-  unsigned warps_expected = most_warps;
+  unsigned warps_expected = ~0U;
   unsigned voters = 0;  ///< For `bar.red`.
   unsigned in_favour = 0;
 };
@@ -98,19 +95,31 @@ struct Block {
     registers[slot].set_uniform(value);
   }
 
-  /// Ends the block. Gives null, for a handler to return.
-  std::nullptr_t fail(FaultKind kind, std::string_view what, const Step& step, unsigned thread) {
-    if (!fault)
-      fault = Error::fault(kind, std::string(what) + describe(launch, Culprit{index, thread, *step.instruction}));
+  /// Ends the block, unless an earlier fault has. Gives null, for a handler to return.
+  [[gnu::noinline]] std::nullptr_t fail(const Report& report) {
+    if (!fault) fault = report.error();
     return nullptr;
   }
+  [[gnu::noinline]] std::nullptr_t fail(FaultKind kind, std::string_view what, const Step& step, unsigned thread) {
+    return fail(Report(launch, {kind, std::string(what)}).by({index, thread, step.instruction}));
+  }
+  [[gnu::noinline]] std::nullptr_t refuse(const Step& step, const Access& access) {
+    return fault ? nullptr : fail(Report(launch, explain(memory, access)).by(culprit(step, access)));
+  }
 
-  /// The bytes of an access, or null after `fail`.
+  [[nodiscard]] Culprit culprit(const Step& step, const Access& access) const {
+    return {index, access.thread, step.instruction, access.action, access.size};
+  }
+
+  /// The bytes of an access, or null after a fault.
   std::byte* reach(const Step& step, const Access& access, std::uint32_t nth_site = 0) {
     std::byte* bytes = memory.reach(step.site + nth_site, access);
-    if (bytes != nullptr || fault) return bytes;
-    const auto [kind, what] = memory.explain(access);
-    return fail(kind, what, step, access.thread);
+    return bytes != nullptr ? bytes : refuse(step, access);
+  }
+
+  template <class Event, class... Arguments>
+  void notify(Event event, const Arguments&... details) {
+    for (const std::unique_ptr<Observer>& observer : observers) (*observer.*event)(details...);
   }
 
   ThreadState& state_of(unsigned thread) {
@@ -130,12 +139,14 @@ struct Block {
   std::vector<WarpWaiters> waiters;  ///< Empty until needed, like `threads`.
   std::array<Barrier, barrier_count> barriers{};
   std::vector<ThreadState> threads;
+  std::uint64_t call_bytes = 0;
   std::vector<PendingArrival> arrivals;
-  std::string printed;
   std::optional<Error> fault;
 
   std::vector<ops::Row> rows;        ///< Scratch space for the operands of a warp.
   std::vector<std::byte> arguments;  ///< Scratch space for those of a call.
+
+  std::vector<std::unique_ptr<Observer>> observers;
 };
 
 }  // namespace gpux::detail::host::interpreter

@@ -14,8 +14,6 @@
 
 namespace gpux::detail::host::interpreter {
 
-using namespace ptx::literals;
-
 /// PTX registers that are never live at once share a slot, which keeps the register file in the cache.
 using Slot = std::uint32_t;
 
@@ -67,7 +65,8 @@ struct Use {
 
   std::uint64_t offset;
   Slot slot;
-  std::uint32_t variable_size = 0;  ///< Not 0 for a call's `.param` variable, whose local address the value is.
+  std::uint32_t variable_size = 0;
+  bool is_variable = false;  ///< A call's `.param` variable, whose local address the value is.
   ptx::Type type;
   Width width;
   std::uint8_t unused_bits;
@@ -144,6 +143,7 @@ struct Callee {
   const Routine* routine = nullptr;  ///< Null if the module does not define it.
   std::optional<SystemCall> system_call{};
   std::size_t entry = 0;
+  std::vector<Slot> read_before_written{};
   std::vector<Use> parameters{};
   std::vector<Use> results{};
 };
@@ -164,6 +164,7 @@ struct Code {
   SlotSet live_across_calls;    ///< What the callers of a function may still need.
   std::vector<Callee> callees;  ///< By the function's index in the module.
   std::uint32_t sites = 0;
+  std::uint64_t live_sets = 0;  ///< At most this many steps have one.
 };
 
 }  // namespace gpux::detail::host::interpreter

@@ -28,7 +28,7 @@ inline std::string describe_threads(const Shape& shape, const Mask& mask) {
   return text;
 }
 
-inline Error deadlock_of(const Block& block) {
+inline Report deadlock_of(const Block& block) {
   std::map<const Step*, Mask> waiting;
   for (unsigned warp = 0; warp < block.waiters.size(); ++warp) {
     const WarpWaiters& waiters = block.waiters[warp];
@@ -36,13 +36,15 @@ inline Error deadlock_of(const Block& block) {
       for (const Waiter& waiter : *list) waiting[waiter.step][warp] |= waiter.lanes;
     }
   }
-  std::string what = "every thread waits for one that will not come\n  in " +
-                     block.launch.plan().kernel().function.name + ", block " + describe(block.surroundings.block);
+  const auto& [x, y, z] = block.surroundings.block;
+  Report report(block.launch, {FaultKind::deadlock, "every thread waits for one that will not come\n  in " +
+                                                        block.launch.plan().kernel().function.name + ", block " +
+                                                        describe(Dim3(x, y, z))});
   for (const auto& [step, threads] : waiting) {
-    what += "\n  threads " + describe_threads(block.shape, threads) + " wait at " +
-            describe(*block.launch.plan().image, *step->instruction);
+    const Culprit first{block.index, ThreadSet(block.shape, threads).first(), step->instruction, Action::wait};
+    report.add(party_of(block.launch, first), "threads " + describe_threads(block.shape, threads) + " wait ");
   }
-  return Error::fault(FaultKind::deadlock, what);
+  return report;
 }
 
 }  // namespace gpux::detail::host::interpreter

@@ -28,6 +28,9 @@ class RoutineLowering {
     for (std::size_t block = 0; block < routine_.blocks.size(); ++block) {
       starts_.push_back(code_.steps.size());
       GPUX_TRY(lower_block(block));
+      code_.live_sets += 1 + 2 * suspending_.size();
+      if (code_.live_sets * SlotSet::words_for(code_.slots.size()) > most_live_pairs)
+        return too_tangled(routine_.function);
       note_live_slots(block);
     }
     link_branches();
@@ -48,7 +51,11 @@ class RoutineLowering {
     for (std::uint32_t i = block.begin; i < block.end; ++i) {
       const ptx::Instruction& instruction = routine_.function.body[i];
       closed = ptx::ends_block(instruction);
-      if (!operands_.is_forwarded(i) && !general::has_no_effect(instruction)) GPUX_TRY(lower_instruction(instruction));
+      if (!operands_.is_forwarded(i) && !general::has_no_effect(instruction)) {
+        GPUX_TRY(lower_instruction(instruction));
+      } else if (plan_.image->device().is_observed()) {
+        code_.steps.push_back({.run = general::pass, .instruction = &instruction});
+      }
     }
     if (block.successors.empty()) return {};
     if (!closed) {
@@ -70,16 +77,16 @@ class RoutineLowering {
     }
     if (general::suspends(step.run)) suspending_.push_back(code_.steps.size());
     if (plan_.image->device().machine.fast_paths && fast::cpu_has_vectors()) {
-      fast::speed_up(step, is_nan_visible(instruction));
+      fast::speed_up(step, any_result(instruction, nan_is_visible_));
     }
     code_.steps.push_back(std::move(step));
     return {};
   }
 
-  [[nodiscard]] bool is_nan_visible(const ptx::Instruction& instruction) const {
-    bool visible = false;
-    ptx::for_each_written(instruction, [&](std::uint32_t reg) { visible = visible || nan_is_visible_[reg]; });
-    return visible;
+  static bool any_result(const ptx::Instruction& instruction, const std::vector<bool>& among) {
+    bool found = false;
+    ptx::for_each_written(instruction, [&](std::uint32_t reg) { found = found || among[reg]; });
+    return found;
   }
 
   Handler select_general(Step& step) const {
@@ -109,6 +116,8 @@ class RoutineLowering {
       sites += operand.role == Role::address ? 1 : 0;
       (operand.role == Role::write ? step.out : step.in).push_back(use);
     }
+    // An atomic whose result nobody reads is a `red`: it neither polls nor learns anything.
+    if (instruction.opcode == "atom"_op && !any_result(instruction, is_read_)) step.out.clear();
     GPUX_TRY(add_implicit_sources(step));
     step.site = std::exchange(code_.sites, code_.sites + sites);
     step.count = instruction.type() == ptx::Type::b128 ? 2 : instruction.vector;
@@ -196,7 +205,7 @@ class RoutineLowering {
       return;
     }
     Callee& callee = code_.callees[routine_.index];
-    callee = {.routine = &routine_, .entry = starts_[0]};
+    callee = {.routine = &routine_, .entry = starts_[0], .read_before_written = live_on_entry(0).members()};
     for (const ptx::Parameter& parameter : function.parameters)
       callee.parameters.push_back(operands_.resolve(parameter));
     for (const ptx::Parameter& result : function.results) callee.results.push_back(operands_.resolve(result));
@@ -207,6 +216,7 @@ class RoutineLowering {
   Code& code_;
   CommonSlots& common_;
   Operands operands_;
+  std::vector<bool> is_read_ = ptx::registers_read(routine_.function);
   std::vector<bool> nan_is_visible_ = nan_bits_are_visible(routine_.function);
   std::vector<std::size_t> starts_;      // The first step of each block.
   std::vector<std::size_t> suspending_;  // Steps of the block in hand.

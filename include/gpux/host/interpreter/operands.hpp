@@ -80,7 +80,11 @@ class Operands {
       return is_address && space == ptx::Space::generic ? ops::window_of(own, plan_.image->bank()) : 0;
     };
     switch (operand.kind) {
-      case Kind::reg: return in_slot(*slot_of_[operand.index], type, operand);
+      case Kind::reg: {
+        const unsigned bits = bits_of(routine_.function.registers[operand.index]);
+        if (is_address && bits < bits_of(type)) type = bits == 32 ? ptx::Type::u32 : ptx::Type::u16;
+        return in_slot(*slot_of_[operand.index], type, operand);
+      }
       case Kind::immediate:
         return common_.constant(type == ptx::Type::pred && operand.negated ? Bits{operand.value == 0} : operand.value,
                                 type);
@@ -108,6 +112,7 @@ class Operands {
   /// A `.param` variable that a call passes by value.
   Use passed_variable(std::uint32_t variable) {
     Use use = in_frame(variable, ptx::Type::u32, 0);
+    use.is_variable = true;
     use.variable_size = static_cast<std::uint32_t>(routine_.function.variables[variable].size);
     return use;
   }
@@ -126,7 +131,7 @@ class Operands {
   }
 
   Use in_frame(std::uint32_t variable, ptx::Type type, std::uint64_t offset) {
-    offset += routine_.addresses[variable];
+    offset += routine_.frame.addresses[variable];
     return routine_.function.is_kernel ? common_.constant(offset, type) : Use(code_.frame, Width::narrow, type, offset);
   }
 
@@ -136,7 +141,7 @@ class Operands {
     const ptx::Type type = instruction.operands[nth].type;
     if (instruction.opcode == "ld"_op) {
       if (!routine_.function.is_kernel || source.kind != ptx::Operand::Kind::local_variable) return std::nullopt;
-      const Bits address = routine_.addresses[source.index];
+      const Bits address = routine_.frame.addresses[source.index];
       const Bits offset = source.value + nth * bytes_of(type);
       const Bits size = routine_.function.variables[source.index].size;
       const bool in_bounds =

@@ -1,8 +1,10 @@
 // Interprets one block after another.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include <gpux/host/interpreter/block.hpp>
@@ -18,6 +20,12 @@ class Runner {
     for (const auto& [preset, slot] : code.launch_presets) set(preset, slot);
   }
 
+  /// Before the first block starts. The code must have been lowered for observers.
+  template <std::derived_from<Observer> T, class... Arguments>
+  void add_observer(Arguments&... arguments) {
+    block_.observers.push_back(std::make_unique<T>(block_, arguments...));
+  }
+
   GPUX_DETAIL_HOT void start(std::uint64_t index) {
     move_to(index);
     for (const auto& [preset, slot] : block_.code.block_presets) {
@@ -29,22 +37,27 @@ class Runner {
     block_.memory.restart();
     if (!block_.waiters.empty()) block_.barriers = {};
     for (ThreadState& thread : block_.threads) thread.restart();
+    block_.call_bytes = 0;
     block_.arrivals.clear();
     next_ = &block_.code.steps[block_.code.entry];
+    if (!block_.memory.exists())
+      block_.fault = Error(Errc::out_of_memory, "no memory is left for a block's local memory");
+    if (block_.fault) next_ = nullptr;
+    block_.notify(&Observer::block_starts);
   }
 
   /// Runs until the block ends, or until it may be waiting for another.
   GPUX_DETAIL_HOT bool resume() {
     Paths& paths = block_.paths;
+    block_.notify(&Observer::block_resumes);
     for (unsigned round = 1;; ++round) {
-      for (const Step* step = next_; step != nullptr;) step = step->run(block_, *step);
-      if (!block_.printed.empty()) block_.launch.print(block_.index, std::exchange(block_.printed, {}));
+      block_.observers.empty() ? run_steps() : run_observed_steps();
       if (block_.fault || !paths.any_resting()) break;
       paths.wake_resting();
       next_ = paths.resume();
       if (paths.take_polled_other_blocks() || round == rounds_in_a_turn) return false;
     }
-    if (!block_.fault && paths.any_waiting()) block_.fault = deadlock_of(block_);
+    if (!block_.fault && paths.any_waiting()) block_.fail(deadlock_of(block_));
     if (block_.fault) block_.launch.fail(block_.index, *block_.fault);
     return true;
   }
@@ -52,6 +65,17 @@ class Runner {
  private:
   /// A block can wait for another in ways that do not look like polling.
   static constexpr unsigned rounds_in_a_turn = 16;
+
+  GPUX_DETAIL_INLINE void run_steps() {
+    for (const Step* step = next_; step != nullptr;) step = step->run(block_, *step);
+  }
+
+  void run_observed_steps() {
+    for (const Step* step = next_; step != nullptr && !block_.fault; step = step->run(block_, *step)) {
+      if (step->instruction != nullptr) block_.notify(&Observer::step_starts, *step);
+      if (block_.fault) return;
+    }
+  }
 
   GPUX_DETAIL_INLINE void move_to(std::uint64_t index) {
     ops::Surroundings& around = block_.surroundings;

@@ -4,55 +4,24 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
-#include <string>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include <gpux/host/kernel/launch.hpp>
 #include <gpux/host/kernel/limits.hpp>
-#include <gpux/host/kernel/report.hpp>
+#include <gpux/host/kernel/window.hpp>
 #include <gpux/host/ops/address.hpp>
 
 namespace gpux::detail::host {
-
-enum class Intent : std::uint8_t { read, write, update };
-
-struct Access {
-  unsigned thread;
-  ptx::Space space;
-  std::uint64_t address;
-  std::uint64_t size;
-  unsigned alignment;
-  Intent intent;
-};
-
-/// Addresses of one state space that lie together in the host's memory.
-struct Window {
-  std::uint64_t begin = 0;
-  std::uint64_t size = 0;
-  std::byte* host = nullptr;               ///< Where `begin` lies for thread 0.
-  std::uint64_t per_thread = 0;            ///< Each thread has its own local memory, at the same addresses.
-  ptx::Space actual = ptx::Space::global;  ///< Never generic.
-  bool writable = true;
-
-  [[nodiscard, gnu::always_inline]] bool holds(std::uint64_t address, std::uint64_t bytes) const {
-    return address - begin < size && bytes <= size - (address - begin);
-  }
-  [[nodiscard, gnu::always_inline]] std::byte* at(std::uint64_t address, unsigned thread) const {
-    return host + (address - begin + thread * per_thread);
-  }
-  [[nodiscard]] bool allows(Intent intent) const {
-    return intent == Intent::read || (writable && (intent == Intent::write || actual != ptx::Space::local));
-  }
-};
 
 /// The window that an instruction used last, and most likely uses next. Every thread may touch all of it.
 struct Site {
   Window window{};
   ptx::Space space = ptx::Space::generic;
-  std::shared_ptr<const void> storage{};
+  Region region{};                          ///< Of global memory, which it keeps alive.
+  const ptx::Variable* variable = nullptr;  ///< Of shared memory, if the window is just one.
 };
 
 class BlockMemory {
@@ -61,54 +30,57 @@ class BlockMemory {
       : launch_(launch),
         sites_(sites),
         shared_(launch.plan().shared.dynamic_begin + launch.grid().dynamic_shared_bytes),
-        kernel_frame_(launch.plan().kernel().frame_size),
+        kernel_frame_(launch.plan().kernel().frame.size),
         stack_size_(align_up(kernel_frame_, 16)),
-        local_(stack_size_ * launch.threads()) {}
+        local_(allocate_zeroed(stack_size_ * launch.threads())) {}
+
+  /// False if the process had no memory for it.
+  [[nodiscard]] bool exists() const { return local_ != nullptr; }
 
   /// For the next block.
   void restart() {
-    if (launch_.plan().shared.begin == 0) std::fill_n(shared_.begin(), ops::reserved_shared_bytes, std::byte{});
+    if (launch_.plan().shared.uses_reserved_bytes)
+      std::fill_n(shared_.begin(), ops::reserved_shared_bytes, std::byte{});
     stack_tops_.clear();
   }
 
   [[nodiscard, gnu::always_inline]] const Window& window(std::uint32_t site) const { return first_site_[site].window; }
 
-  /// Null if the access is not allowed; `explain` then says why. Otherwise the site's window is of the same memory.
+  [[nodiscard]] const Site& site(std::uint32_t number) const { return sites_[number]; }
+  [[nodiscard]] const Launch& launch() const { return launch_; }
+
+  /// Null if the access is not allowed. Otherwise the site's window is of the same memory.
   std::byte* reach(std::uint32_t site_number, const Access& access) {
     Site& site = sites_[site_number];
-    if (site.space != access.space || !site.window.holds(access.address, access.size)) site = locate(access);
-    Window window = site.window;
-    if (window.actual == ptx::Space::local) window.size = stack_top(access.thread);
-    const bool allowed = window.holds(access.address, access.size) && window.allows(access.intent) &&
-                         access.address % access.alignment == 0;
+    if (site.space != access.space || !as_seen_by(access.thread, site.window).holds(access.address, access.size))
+      site = locate(access);
+    const Window window = as_seen_by(access.thread, site.window);
+    const bool allowed = window.holds(access.address, access.size) && window.allows(access.action) &&
+                         (access.address & (access.alignment - 1)) == 0;
     if (!allowed) site = {};
     return allowed ? window.at(access.address, access.thread) : nullptr;
   }
 
-  [[nodiscard]] std::pair<FaultKind, std::string> explain(const Access& access) const {
-    Window window = locate(access).window;
-    if (window.actual == ptx::Space::local) window.size = stack_top(access.thread);
-    const char* verb = access.intent == Intent::read    ? "read"
-                       : access.intent == Intent::write ? "write"
-                                                        : "atomic update";
-    const std::string what = verb + (" of " + counted(access.size, "byte"));
-    const std::string memory = describe_memory(access, window);
-    const std::string place = " at offset " + std::to_string(access.address - window.begin) + " of " + memory;
-    if (window.holds(access.address, access.size)) {
-      if (!window.writable && access.intent != Intent::read)
-        return {FaultKind::out_of_bounds, what + place + ", which is read-only"};
-      if (!window.allows(access.intent)) return {FaultKind::out_of_bounds, what + place + ", which has no atomics"};
-      return {FaultKind::misaligned, what + place + ", which is not aligned to " + counted(access.alignment, "byte")};
-    }
-    const std::uint64_t distance =
-        access.address < window.begin
-            ? window.begin - access.address
-            : access.address - window.begin - std::min(window.size, access.address - window.begin);
-    if (window.actual == ptx::Space::global && (window.host == nullptr || distance > far_away)) {
-      return {FaultKind::out_of_bounds, what + " at " + (access.address < 4096 ? "the null address " : "address ") +
-                                            hexadecimal(access.address) + ", far from any buffer"};
-    }
-    return {FaultKind::out_of_bounds, what + ", " + describe_miss(access.address, window.begin, window.size) + memory};
+  /// A thread's local memory reaches beyond the kernel's frame, to the top of its stack.
+  [[nodiscard]] Window as_seen_by(unsigned thread, Window window) const {
+    if (window.actual == ptx::Space::local) window.size = stack_top(thread);
+    return window;
+  }
+
+  /// The window that holds the address, or else the closest one.
+  [[nodiscard, gnu::noinline]] Site locate(const Access& access) const {
+    const ops::ConstantBank& bank = launch_.plan().image->bank();
+    const std::uint64_t origin = ops::window_of(access.space, bank);
+    const std::uint64_t generic = access.address + origin;
+    ptx::Space actual = ops::space_of(generic, bank);
+    if (access.space == ptx::Space::global && actual != ptx::Space::param) actual = ptx::Space::global;
+    if (access.space == ptx::Space::local && access.address >= 2 * ops::kernel_parameters) actual = access.space;
+    if (access.space == ptx::Space::constant) actual = access.space;
+    Site site = locate(actual, generic);
+    site.space = access.space;
+    site.window.actual = actual;
+    site.window.begin -= origin;
+    return site;
   }
 
   /// After a region was freed, or the stacks have moved.
@@ -119,76 +91,67 @@ class BlockMemory {
     return stack_tops_.empty() ? kernel_frame_ : stack_tops_[thread];
   }
 
-  /// False if that is beyond the limit.
+  /// False if that is beyond the limit, or the memory that is left.
   bool set_stack_top(unsigned thread, std::uint64_t top) {
     if (top > most_stack_bytes) return false;
-    if (top > stack_size_) grow_stacks(std::min(most_stack_bytes, std::max(2 * stack_size_, align_up(top, 16))));
+    if (top > stack_size_ && !grow_stacks(std::min(most_stack_bytes, std::max(2 * stack_size_, align_up(top, 16)))))
+      return false;
     if (stack_tops_.empty()) stack_tops_.assign(launch_.threads(), kernel_frame_);
     stack_tops_[thread] = static_cast<std::uint32_t>(top);
     return true;
   }
 
   /// Unchecked: for the engine's own use of a frame.
-  std::byte* stack_of(unsigned thread) { return local_.data() + thread * stack_size_; }
-  std::byte* shared() { return shared_.data(); }
+  std::byte* stack_of(unsigned thread) { return local_.get() + thread * stack_size_; }
+  std::span<std::byte> shared() { return shared_; }
 
  private:
-  static constexpr std::uint64_t far_away = std::uint64_t{1} << 32;
-
-  [[nodiscard]] std::uint64_t origin_of(ptx::Space space) const {
-    return ops::window_of(space, launch_.plan().image->bank());
-  }
-
-  /// The window that holds the address, or else the closest one.
-  [[nodiscard]] Site locate(const Access& access) const {
-    const std::uint64_t origin = origin_of(access.space);
-    const std::uint64_t generic = access.address + origin;
-    ptx::Space actual = ops::space_of(generic, launch_.plan().image->bank());
-    if (access.space == ptx::Space::global && actual != ptx::Space::param) actual = ptx::Space::global;
-    if (access.space == ptx::Space::constant) actual = access.space;
-    const auto site = [&](std::uint64_t begin, std::uint64_t size, const std::byte* host) {
-      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): `writable` guards the parameters
-      return Site{{begin - origin, size, const_cast<std::byte*>(host), actual == ptx::Space::local ? stack_size_ : 0,
-                   actual, actual != ptx::Space::param},
-                  access.space};
+  /// At generic addresses.
+  [[nodiscard]] Site locate(ptx::Space space, std::uint64_t address) const {
+    const auto window = [](std::uint64_t begin, std::uint64_t size, const std::byte* host) {
+      return Window{.begin = begin, .size = size, .host = const_cast<std::byte*>(host)};
     };
-    if (actual == ptx::Space::shared) {
-      const std::uint32_t begin = launch_.plan().shared.begin;
-      return site(ops::shared_window + begin, shared_.size() - begin, shared_.data() + begin);
+    Site site;
+    if (space == ptx::Space::shared) {
+      const SharedLayout::Stretch stretch = nearest_shared(static_cast<std::int32_t>(address - ops::shared_window));
+      site.window = window(ops::shared_window + stretch.begin, stretch.size, shared_.data() + stretch.begin);
+      site.variable = stretch.variable;
+    } else if (space == ptx::Space::local) {
+      site.window = window(ops::local_window, kernel_frame_, local_.get());
+      site.window.per_thread = stack_size_;
+    } else if (space == ptx::Space::param) {
+      site.window =
+          window(ops::local_window + ops::kernel_parameters, launch_.parameters().size(), launch_.parameters().data());
+      site.window.writable = false;
+    } else if (std::optional<Region> region = launch_.device().machine.memory->nearest(address)) {
+      site.window = window(region->begin, region->size, host_pointer(region->begin));
+      site.window.readable = launch_.grid().serial < region->freed_at;
+      site.window.writable = region->writable;
+      site.region = std::move(*region);
     }
-    if (actual == ptx::Space::local) return site(ops::local_window, kernel_frame_, local_.data());
-    if (actual == ptx::Space::param) {
-      return site(ops::local_window + ops::kernel_parameters, launch_.parameters().size(), launch_.parameters().data());
-    }
-    std::optional<Region> region = launch_.device().machine.memory->nearest(generic);
-    if (!region) return site(0, 0, nullptr);
-    Site found = site(region->begin, region->size, host_pointer(region->begin));
-    found.window.writable = region->writable;
-    found.storage = std::move(region->storage);
-    return found;
+    return site;
   }
 
-  [[nodiscard]] std::string describe_memory(const Access& access, const Window& window) const {
-    const std::string size = counted(window.size, "byte");
-    switch (window.actual) {
-      case ptx::Space::shared: return "the block's " + size + " of shared memory";
-      case ptx::Space::local: return "the thread's " + size + " of local memory";
-      case ptx::Space::param: return "the kernel's " + size + " of parameters";
-      default: {
-        const auto region = launch_.device().machine.memory->nearest(window.begin + origin_of(access.space));
-        return region ? describe(launch_, *region) : "a buffer";
-      }
-    }
+  [[nodiscard]] SharedLayout::Stretch nearest_shared(std::int64_t address) const {
+    std::vector<SharedLayout::Stretch> stretches = launch_.plan().shared.stretches;
+    stretches.back().size += launch_.grid().dynamic_shared_bytes;
+    if (stretches.size() > 1 && stretches.back().size == 0 && stretches.back().variable == nullptr)
+      stretches.pop_back();
+    return std::ranges::min(stretches, {}, [&](const SharedLayout::Stretch& stretch) {
+      return std::max(stretch.begin - address, address - stretch.begin - stretch.size + 1);
+    });
   }
 
-  void grow_stacks(std::uint64_t size) {
-    std::vector<std::byte> grown(size * launch_.threads());
+  bool grow_stacks(std::uint64_t size) {
+    Zeroed grown = allocate_zeroed(size * launch_.threads());
+    if (!grown) return false;
     for (unsigned thread = 0; thread < launch_.threads(); ++thread) {
-      std::copy_n(stack_of(thread), stack_top(thread), grown.data() + thread * size);
+      std::copy_n(stack_of(thread), stack_top(thread), grown.get() + thread * size);
     }
     local_ = std::move(grown);
     stack_size_ = size;
     forget_sites();
+    return true;
   }
 
   const Launch& launch_;
@@ -197,7 +160,7 @@ class BlockMemory {
   std::vector<std::byte> shared_;
   std::uint32_t kernel_frame_;
   std::uint64_t stack_size_;
-  std::vector<std::byte> local_;
+  Zeroed local_;
   std::vector<std::uint32_t> stack_tops_;  // Empty while all are at the end of the kernel's frame.
 };
 

@@ -5,11 +5,10 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/host/ops/operation.hpp>
 #include <gpux/ptx/module.hpp>
 
 namespace gpux::detail::host {
-
-using namespace ptx::literals;
 
 /// The function or the register that a `call` names.
 inline const ptx::Operand& callee_of(const ptx::Instruction& call) {

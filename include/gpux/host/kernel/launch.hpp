@@ -32,7 +32,7 @@ class Launch {
         grid_(grid),
         parameters_(parameters),
         blocks_(std::uint64_t{grid.blocks[0]} * grid.blocks[1] * grid.blocks[2]),
-        batch_(std::clamp<std::uint64_t>(blocks_ / device().machine.workers->threads() / 32, 1, 64)),
+        batch_(std::clamp<std::uint64_t>(blocks_ / workers() / 32, 1, 64)),
         number_(++device().launches) {
     if (!grid.cooperative) return;
     const auto region = make_region(workspace_bytes, 16, "barrier of the grid");
@@ -46,12 +46,18 @@ class Launch {
   [[nodiscard]] std::uint64_t blocks() const { return blocks_; }
   [[nodiscard]] std::uint32_t threads() const { return grid_.threads[0] * grid_.threads[1] * grid_.threads[2]; }
 
+  /// One when it is checked, so that the checkers see one order of events, and the same on every run.
+  [[nodiscard]] unsigned workers() const {
+    const Machine& machine = device().machine;
+    return machine.check ? 1 : static_cast<unsigned>(std::min<std::uint64_t>(blocks_, machine.workers->threads()));
+  }
+
   /// Those of the first block.
   [[nodiscard]] ops::Surroundings surroundings() const {
     return {.blocks = grid_.blocks,
             .threads = grid_.threads,
             .multiprocessors = device().machine.multiprocessors,
-            .static_shared_bytes = plan_.shared.static_bytes(),
+            .static_shared_bytes = plan_.shared.static_bytes,
             .dynamic_shared_bytes = grid_.dynamic_shared_bytes,
             .launch_number = number_,
             .grid_workspace = workspace_ ? workspace_->region().begin : 0};

@@ -15,6 +15,12 @@ inline constexpr std::uint64_t most_static_shared_bytes = 1 << 20;
 
 inline constexpr std::uint32_t deepest_call = 4096;
 
+/// What the calls in progress may hold, over all of a block's threads: frames, return addresses and saved registers.
+inline constexpr std::uint64_t most_call_bytes = 64 << 20;
+
+/// Pairs of a basic block and a register that is live in it, in one function.
+inline constexpr std::uint64_t most_live_pairs = 1 << 25;
+
 /// Values that a thread holds at once, summed over the functions that it can call. The GPU has 255 registers.
 inline constexpr std::uint32_t most_live_values = 1 << 16;
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <gpux/host/ops/operation.hpp>
 #include <gpux/ptx/liveness.hpp>
 #include <gpux/ptx/module.hpp>
 

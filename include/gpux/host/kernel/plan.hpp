@@ -1,9 +1,7 @@
 // A kernel and the functions that it can call, simplified and laid out in memory: where every engine starts.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,8 +10,9 @@
 #include <vector>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
 #include <gpux/host/kernel/call_graph.hpp>
-#include <gpux/host/kernel/limits.hpp>
+#include <gpux/host/kernel/layout.hpp>
 #include <gpux/host/kernel/module_image.hpp>
 #include <gpux/ptx/block_order.hpp>
 #include <gpux/ptx/expand_guards.hpp>
@@ -40,18 +39,7 @@ struct Routine {
   ptx::Function function{};
   std::vector<ptx::BasicBlock> blocks{};
   std::vector<std::vector<std::uint32_t>> live_on_entry{};
-  /// Of each variable: its offset in the frame, or the address of a kernel's parameter.
-  std::vector<std::uint32_t> addresses{};
-  std::uint32_t frame_size = 0;
-  std::uint32_t frame_alignment = 16;
-};
-
-struct SharedLayout {
-  std::map<std::uint32_t, std::uint32_t> addresses;  ///< By the variable's index in the module.
-  std::uint32_t begin = ops::reserved_shared_bytes;  ///< The lowest address that the kernel may touch.
-  std::uint32_t dynamic_begin = ops::reserved_shared_bytes;
-
-  [[nodiscard]] std::uint32_t static_bytes() const { return dynamic_begin - ops::reserved_shared_bytes; }
+  Frame frame{};
 };
 
 struct KernelPlan {
@@ -85,33 +73,6 @@ inline Status check_supported(const ModuleImage& image, const ptx::Function& fun
   return {};
 }
 
-inline Status lay_out_frame(const ModuleImage& image, Routine& routine) {
-  const ptx::Function& function = routine.function;
-  routine.addresses.assign(function.variables.size(), 0);
-  if (function.is_kernel) {
-    std::uint64_t end = ops::kernel_parameters;
-    for (const ptx::Parameter& parameter : function.parameters) {
-      const ptx::Variable& variable = function.variables[parameter.index];
-      routine.addresses[parameter.index] = static_cast<std::uint32_t>(align_up(end, variable.alignment));
-      end = routine.addresses[parameter.index] + variable.size;
-    }
-  }
-  for (std::size_t i = 0; i < function.variables.size(); ++i) {
-    if (routine.addresses[i] != 0) continue;
-    const ptx::Variable& variable = function.variables[i];
-    const std::uint64_t address = align_up(routine.frame_size, variable.alignment);
-    if (variable.size > most_stack_bytes || address + variable.size > most_stack_bytes) {
-      return Error(Errc::compile_failed, image.place(variable.line) + ": with " + variable.name + ", " + function.name +
-                                             " needs over " + std::to_string(most_stack_bytes) +
-                                             " bytes of local memory");
-    }
-    routine.addresses[i] = static_cast<std::uint32_t>(address);
-    routine.frame_size = static_cast<std::uint32_t>(address + variable.size);
-    routine.frame_alignment = std::max(routine.frame_alignment, variable.alignment);
-  }
-  return {};
-}
-
 /// Ends the body with a `ret`, and makes each `ret` read the results that are in registers.
 inline void make_returns_explicit(ptx::Function& function) {
   ptx::Instruction last{.opcode = "ret"_op, .line = function.line};
@@ -127,59 +88,26 @@ inline void make_returns_explicit(ptx::Function& function) {
   }
 }
 
+inline Error too_tangled(const ptx::Function& function) {
+  return failure(Errc::unsupported, function.name,
+                 " keeps too many values across too many branches: the host backend's limit is ", most_live_pairs,
+                 " pairs of a register and a basic block");
+}
+
 inline Expected<Routine> prepare_routine(const ModuleImage& image, std::uint32_t index) {
   Routine routine{.index = index, .function = image.module().functions[index]};
+  // Fusion needs liveness too, and takes no limit.
+  if (ptx::live_on_entry(routine.function, ptx::basic_blocks(routine.function), most_live_pairs).empty()) {
+    return too_tangled(routine.function);
+  }
   if (!image.module().debug) ptx::fuse_multiply_adds(routine.function);
   make_returns_explicit(routine.function);
   ptx::expand_guards(routine.function);
   routine.blocks = ptx::ordered_blocks(routine.function);
-  routine.live_on_entry = ptx::live_on_entry(routine.function, routine.blocks);
-  GPUX_TRY(lay_out_frame(image, routine));
+  routine.live_on_entry = ptx::live_on_entry(routine.function, routine.blocks, most_live_pairs);
+  if (routine.live_on_entry.empty()) return too_tangled(routine.function);
+  GPUX_TRY(routine.frame, lay_out_frame(image, routine.function));
   return routine;
-}
-
-/// Notes the shared variables that `function` names, and whether it uses the reserved bytes.
-inline void note_shared_uses(const ptx::Module& module, const ptx::Function& function, SharedLayout& layout) {
-  for (const ptx::Instruction& instruction : function.body) {
-    for (const ptx::Operand& operand : instruction.operands) {
-      if (operand.kind == ptx::Operand::Kind::module_variable) {
-        if (module.variables[operand.index].space == ptx::Space::shared) layout.addresses[operand.index] = 0;
-      } else if (operand.kind == ptx::Operand::Kind::special) {
-        if (name_of(static_cast<ptx::Special>(operand.index)).starts_with("%reserved_smem")) layout.begin = 0;
-      }
-    }
-  }
-}
-
-inline Status lay_out_shared(KernelPlan& plan) {
-  const ptx::Module& module = plan.image->module();
-  SharedLayout& layout = plan.shared;
-  for (const Routine& routine : plan.routines) note_shared_uses(module, routine.function, layout);
-  const auto is_dynamic = [&](std::uint32_t index) {
-    return module.variables[index].linkage == ptx::Linkage::external;
-  };
-  std::uint64_t end = ops::reserved_shared_bytes;
-  std::uint32_t dynamic_alignment = 1;
-  for (auto& [index, address] : layout.addresses) {
-    const ptx::Variable& variable = module.variables[index];
-    const std::uint64_t begin = align_up(end, variable.alignment);
-    if (variable.size > most_static_shared_bytes || begin + variable.size > most_static_shared_bytes) {
-      return Error(Errc::compile_failed, plan.image->place(variable.line) + ": with " + variable.name + ", " +
-                                             plan.kernel().function.name +
-                                             " needs more shared memory than any device has");
-    }
-    if (is_dynamic(index)) {
-      dynamic_alignment = std::max({dynamic_alignment, variable.alignment, 16U});
-    } else {
-      address = static_cast<std::uint32_t>(begin);
-      end = begin + variable.size;
-    }
-  }
-  layout.dynamic_begin = static_cast<std::uint32_t>(align_up(end, dynamic_alignment));
-  for (auto& [index, address] : layout.addresses) {
-    if (is_dynamic(index)) address = layout.dynamic_begin;
-  }
-  return {};
 }
 
 inline Expected<KernelPlan> plan_kernel(std::shared_ptr<const ModuleImage> image, std::uint32_t kernel) {
@@ -189,9 +117,10 @@ inline Expected<KernelPlan> plan_kernel(std::shared_ptr<const ModuleImage> image
   for (const std::uint32_t index : graph.functions) {
     GPUX_TRY(check_supported(*plan.image, module.functions[index], module.functions[kernel].name));
     GPUX_TRY(Routine routine, prepare_routine(*plan.image, index));
+    note_shared_uses(module, routine.function, plan.shared);
     plan.routines.push_back(std::move(routine));
   }
-  GPUX_TRY(lay_out_shared(plan));
+  GPUX_TRY(lay_out_shared(*plan.image, plan.shared));
   return plan;
 }
 

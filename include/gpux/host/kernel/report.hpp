@@ -1,31 +1,57 @@
-// The words of a kernel fault: what happened, in which thread, and at which line.
+// A kernel fault in words and as data: what happened, in which thread, and at which line.
 #pragma once
 
 #include <array>
 #include <charconv>
 #include <cstdint>
-#include <cstring>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <gpux/core/error.hpp>
+#include <gpux/core/finding.hpp>
+#include <gpux/core/message.hpp>
 #include <gpux/host/kernel/launch.hpp>
 
 namespace gpux::detail::host {
+
+using Action = Finding::Action;
 
 inline std::string hexadecimal(std::uint64_t value) {
   std::array<char, 16> digits{};
   return "0x" + std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr);
 }
 
-/// "1 byte", "4 bytes"
-inline std::string counted(std::uint64_t count, std::string_view noun) {
-  return std::to_string(count) + ' ' + std::string(noun) + (count == 1 ? "" : "s");
+inline std::string describe(const Dim3& position) {
+  return '(' + std::to_string(position.x) + ',' + std::to_string(position.y) + ',' + std::to_string(position.z) + ')';
 }
 
-inline std::string describe(const ops::Triple& position) {
-  return '(' + std::to_string(position[0]) + ',' + std::to_string(position[1]) + ',' + std::to_string(position[2]) +
-         ')';
+/// "write of 4 bytes"
+inline std::string describe(Action action, std::uint64_t bytes) {
+  const char* verb = action == Action::write ? "write" : "atomic update";
+  return (action == Action::read ? "read" : verb) + (" of " + counted(bytes, "byte"));
+}
+
+/// "a 128-byte buffer (argument 1)", "256 bytes of shared memory"
+inline std::string describe(const Finding::Memory& memory) {
+  if (memory.name.ends_with(" memory")) return counted(memory.size, "byte") + " of " + memory.name;
+  const std::string argument = memory.argument ? " (argument " + std::to_string(*memory.argument) + ')' : "";
+  return "a " + std::to_string(memory.size) + "-byte " + memory.name + argument;
+}
+
+/// "write of 4 bytes at offset 16 of a 128-byte buffer", "read of 1 byte, 4 bytes before the start of a ..."
+inline std::string describe(Action action, std::uint64_t bytes, const Finding::Memory& memory) {
+  const auto offset = static_cast<std::uint64_t>(memory.offset);
+  std::string place = " at offset " + std::to_string(offset) + " of ";
+  if (memory.offset < 0) {
+    place = ", " + counted(0 - offset, "byte") + " before the start of ";
+  } else if (offset >= memory.size) {
+    place = ", " + counted(offset - memory.size, "byte") + " past the end of ";
+  } else if (bytes > memory.size - offset) {
+    place = ", starting " + counted(memory.size - offset, "byte") + " before the end of ";
+  }
+  return describe(action, bytes) + place + describe(memory);
 }
 
 /// The instruction as it was written, on one line.
@@ -41,57 +67,70 @@ inline std::string statement_of(const ptx::Module& module, const ptx::Instructio
   return statement;
 }
 
-/// "kernels.cu:16 (kernels.ptx:71: st.global.u32 [%rd4], %r7)"
-inline std::string describe(const ModuleImage& image, const ptx::Instruction& instruction) {
-  const ptx::Module& module = image.module();
-  std::string in_ptx = image.place(instruction.line) + ": " + statement_of(module, instruction);
-  const auto file = module.files.find(instruction.source.file);
-  if (instruction.source.line == 0 || file == module.files.end()) return in_ptx;
-  return file->second + ':' + std::to_string(instruction.source.line) + " (" + in_ptx + ')';
-}
-
-/// " (argument 2)" if one of the kernel's arguments points into `region`.
-inline std::string argument_note(const Launch& launch, const Region& region) {
-  const Routine& kernel = launch.plan().kernel();
-  unsigned number = 0;
-  for (const ptx::Parameter& parameter : kernel.function.parameters) {
-    ++number;
-    const std::uint64_t begin = kernel.addresses[parameter.index] - ops::kernel_parameters;
-    const std::uint64_t size = kernel.function.variables[parameter.index].size;
-    for (std::uint64_t at = begin; at + 8 <= begin + size; at += 8) {
-      std::uint64_t address = 0;
-      std::memcpy(&address, &launch.parameters()[at], 8);
-      if (address - region.begin > region.size) continue;
-      return (size == 8 ? " (argument " : " (in argument ") + std::to_string(number) + ')';
-    }
-  }
-  return {};
-}
-
-/// How an access at `address` misses the `size` bytes at `begin`: "4 bytes before the start of ".
-inline std::string describe_miss(std::uint64_t address, std::uint64_t begin, std::uint64_t size) {
-  if (address < begin) return counted(begin - address, "byte") + " before the start of ";
-  if (address - begin >= size) return counted(address - begin - size, "byte") + " past the end of ";
-  return "starting " + counted(begin + size - address, "byte") + " before the end of ";
-}
-
-/// "a 128-byte buffer (argument 1)"
-inline std::string describe(const Launch& launch, const Region& region) {
-  return "a " + std::to_string(region.size) + "-byte " + region.name + argument_note(launch, region);
-}
-
 /// One thread at one instruction.
 struct Culprit {
   std::uint64_t block;
   unsigned thread;
-  const ptx::Instruction& instruction;
+  const ptx::Instruction* instruction;
+  Action action = Action::execute;
+  std::uint64_t bytes = 0;
 };
 
-inline std::string describe(const Launch& launch, const Culprit& culprit) {
-  return "\n  in " + launch.plan().kernel().function.name + ", thread " +
-         describe(ops::position_in(launch.grid().threads, culprit.thread)) + " of block " +
-         describe(ops::position_in(launch.grid().blocks, culprit.block)) + "\n  at " +
-         describe(*launch.plan().image, culprit.instruction);
+inline Finding::Party party_of(const Launch& launch, const Culprit& culprit) {
+  const auto position = [](const ops::Triple& extents, std::uint64_t index) {
+    const ops::Triple found = ops::position_in(extents, index);
+    return Dim3(found[0], found[1], found[2]);
+  };
+  const ptx::Module& module = launch.plan().image->module();
+  const ptx::SourceLine& source = culprit.instruction->source;
+  const auto file = source.line != 0 ? module.files.find(source.file) : module.files.end();
+  return {.action = culprit.action,
+          .bytes = culprit.bytes,
+          .work = launch.plan().kernel().function.name,
+          .thread = position(launch.grid().threads, culprit.thread),
+          .block = position(launch.grid().blocks, culprit.block),
+          .source_file = file != module.files.end() ? file->second : "",
+          .source_line = file != module.files.end() ? source.line : 0,
+          .ptx_line = culprit.instruction->line,
+          .instruction = statement_of(module, *culprit.instruction)};
 }
+
+/// What is wrong, without who did it.
+struct Fault {
+  FaultKind kind;
+  std::string what;
+  std::optional<Finding::Memory> memory{};
+};
+
+class Report {
+ public:
+  Report(const Launch& launch, Fault fault)
+      : launch_(launch),
+        finding_{.kind = fault.kind, .memory = std::move(fault.memory)},
+        text_(std::move(fault.what)) {}
+
+  /// Adds the lines "`lead`in add, thread (32,0,0) of block (0,0,0)" and "at kernels.cu:16 (kernels.ptx:71: ...)".
+  Report& by(const Culprit& culprit, std::string_view lead = "") {
+    const Finding::Party party = party_of(launch_, culprit);
+    return add(party, std::string(lead) + "in " + party.work + ", thread " + describe(*party.thread) + " of block " +
+                          describe(*party.block) + "\n  ");
+  }
+
+  /// Adds `lead`, and then the party's place in the code.
+  Report& add(const Finding::Party& party, const std::string& lead) {
+    const std::string in_ptx = launch_.plan().image->place(party.ptx_line) + ": " + party.instruction;
+    const std::string in_source = party.source_file + ':' + std::to_string(party.source_line);
+    text_ += "\n  " + lead + "at " + (party.source_line != 0 ? in_source + " (" + in_ptx + ')' : in_ptx);
+    finding_.parties.push_back(party);
+    return *this;
+  }
+
+  [[nodiscard]] Error error() const { return Error::fault(finding_, text_); }
+
+ private:
+  const Launch& launch_;
+  Finding finding_;
+  std::string text_;
+};
 
 }  // namespace gpux::detail::host

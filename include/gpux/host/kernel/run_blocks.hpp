@@ -78,15 +78,12 @@ class Worker {
 
 /// `make_runner` gives a `std::unique_ptr` to a `BlockRunner`, on any thread.
 template <class MakeRunner>
-Status run_blocks(Launch& launch, const MakeRunner& make_runner) {
+void run_blocks(Launch& launch, const MakeRunner& make_runner) {
   using Runner = typename decltype(make_runner())::element_type;
-  WorkerPool& workers = *launch.device().machine.workers;
-  const auto helpers = static_cast<unsigned>(std::min<std::uint64_t>(launch.blocks(), workers.threads()) - 1);
-  workers.run(helpers, [&] {
+  launch.device().machine.workers->run(launch.workers() - 1, [&] {
     const DefaultFloatMode mode;
     Worker<Runner, MakeRunner>(launch, make_runner).run();
   });
-  return launch.finish();
 }
 
 }  // namespace gpux::detail::host

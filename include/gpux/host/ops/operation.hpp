@@ -8,9 +8,11 @@
 
 #include <gpux/ptx/instruction.hpp>
 
-namespace gpux::detail::host::ops {
+namespace gpux::detail::host {
+using namespace ptx::literals;  // NOLINT(google-build-using-namespace): a literal cannot be qualified
+}
 
-using namespace ptx::literals;
+namespace gpux::detail::host::ops {
 
 /// An operand's bits. In a source, those above the operand's type are zero, and `!p` has been applied. In a result they
 /// are ignored.

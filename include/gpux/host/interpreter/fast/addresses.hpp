@@ -11,9 +11,9 @@
 namespace gpux::detail::host::interpreter::fast {
 
 /// Has the step's site look at the memory that the first active thread accesses.
-[[gnu::noinline]] inline void refresh_site(Block& block, const Step& step, unsigned size, Intent intent) {
+[[gnu::noinline]] inline void refresh_site(Block& block, const Step& step, unsigned size, Action action) {
   const unsigned thread = block.paths.active().first();
-  block.memory.reach(step.site, {thread, step.space, block.registers.read(step.in[0], thread), size, size, intent});
+  block.memory.reach(step.site, {thread, step.space, block.registers.read(step.in[0], thread), size, size, action});
 }
 
 /// Host addresses that are affine.
@@ -27,7 +27,7 @@ struct Rows {
 };
 
 /// One check for the whole block. False if the addresses are not affine, or the box around them is not in bounds.
-GPUX_DETAIL_HOT inline bool find_rows(Block& block, const Step& step, unsigned size, Intent intent, Rows& rows) {
+GPUX_DETAIL_HOT inline bool find_rows(Block& block, const Step& step, unsigned size, Action action, Rows& rows) {
   const Register& reg = block.registers[step.a];
   if (reg.form == Form::varying) return false;
   const Affine address = reg.affine + Affine{step.offset};
@@ -40,7 +40,7 @@ GPUX_DETAIL_HOT inline bool find_rows(Block& block, const Step& step, unsigned s
   const Bits span = static_cast<Bits>(extent.highest) - lowest + size;
   const Window& window = block.memory.window(step.site);
   if (!window.holds(lowest, span)) [[unlikely]] {
-    refresh_site(block, step, size, intent);
+    refresh_site(block, step, size, action);
     if (!window.holds(lowest, span)) return false;
   }
   const Bits shift = reinterpret_cast<std::uintptr_t>(window.host) - window.begin;
@@ -80,13 +80,13 @@ GPUX_DETAIL_VECTOR bool translate(const Block& block, const Step& step, const So
 }
 
 /// The host address of each active thread, in the spare register. Null unless one window allows all the accesses.
-GPUX_DETAIL_VECTOR inline const Bits* find_pointers(Block& block, const Step& step, unsigned size, Intent intent) {
+GPUX_DETAIL_VECTOR inline const Bits* find_pointers(Block& block, const Step& step, unsigned size, Action action) {
   Copies copies;
   const Source source = source_of(block.registers, step.a, step.a_width, copies);
   Bits* pointers = block.registers[spare_slot(Width::wide)].lanes<Bits>();
   const auto attempt = step.a_width == Width::wide ? translate<Bits> : translate<std::uint32_t>;
   if (attempt(block, step, source, size, pointers)) return pointers;
-  refresh_site(block, step, size, intent);
+  refresh_site(block, step, size, action);
   return attempt(block, step, source, size, pointers) ? pointers : nullptr;
 }
 

@@ -124,7 +124,7 @@ GPUX_DETAIL_VECTOR_INLINE void store_rows(const ThreadSet& threads, const Rows r
 
 template <class Element, class Lane>
 [[gnu::noinline]] GPUX_DETAIL_HOT const Step* gather(Block& block, const Step& step) {
-  const Bits* pointers = find_pointers(block, step, step.count * sizeof(Element), Intent::read);
+  const Bits* pointers = find_pointers(block, step, step.count * sizeof(Element), Action::read);
   if (pointers == nullptr) return general::load(block, step);
   for (std::size_t i = 0; i < step.count; ++i) {
     Lane* lanes = lanes_to_write<Lane>(block, step.values[i]);
@@ -139,7 +139,7 @@ template <class Element, class Lane>
 
 template <class Element, class Lane>
 [[gnu::noinline]] GPUX_DETAIL_HOT const Step* scatter(Block& block, const Step& step) {
-  const Bits* pointers = find_pointers(block, step, step.count * sizeof(Element), Intent::write);
+  const Bits* pointers = find_pointers(block, step, step.count * sizeof(Element), Action::write);
   if (pointers == nullptr) return general::store(block, step);
   for (std::size_t i = 0; i < step.count; ++i) {
     const Values<Lane> values(block, step.values[i]);
@@ -155,7 +155,7 @@ template <class Element, class Lane>
 template <class Element, class Lane>
 GPUX_DETAIL_VECTOR const Step* load_values(Block& block, const Step& step) {
   Rows rows;
-  if (!find_rows(block, step, step.count * sizeof(Element), Intent::read, rows))
+  if (!find_rows(block, step, step.count * sizeof(Element), Action::read, rows))
     return gather<Element, Lane>(block, step);
   for (unsigned i = 0; i < step.count; ++i, rows.addresses.base += sizeof(Element)) {
     if (rows.addresses.is_uniform()) {
@@ -173,7 +173,7 @@ GPUX_DETAIL_VECTOR const Step* load_values(Block& block, const Step& step) {
 template <class Element, class Lane>
 GPUX_DETAIL_VECTOR const Step* store_values(Block& block, const Step& step) {
   Rows rows;
-  if (!find_rows(block, step, step.count * sizeof(Element), Intent::write, rows))
+  if (!find_rows(block, step, step.count * sizeof(Element), Action::write, rows))
     return scatter<Element, Lane>(block, step);
   for (unsigned i = 0; i < step.count; ++i, rows.addresses.base += sizeof(Element)) {
     const Values<Lane> values(block, step.values[i]);
@@ -202,7 +202,7 @@ GPUX_DETAIL_INLINE void add_each(const ThreadSet& threads, const Bits* pointers,
 template <class Lane>
 GPUX_DETAIL_HOT const Step* add_atomically(Block& block, const Step& step) {
   const Values<Lane> terms(block, step.b);
-  const Bits* pointers = find_pointers(block, step, sizeof(Lane), Intent::update);
+  const Bits* pointers = find_pointers(block, step, sizeof(Lane), Action::update);
   if (pointers == nullptr || (terms.is_uniform() && terms[0] == 0)) return general::atomic(block, step);
   Lane* results = lanes_to_write<Lane>(block, step.result);
   if (general::is_in_shared_memory(block, step)) {
@@ -241,7 +241,8 @@ Handler select_store(ptx::Type type) {
 
 inline bool take_address(Step& step) {
   step.a_width = step.in[0].width;
-  return ops::has_short_addresses(step.space) || step.in[0].width == Width::wide;
+  if (ops::has_short_addresses(step.space)) return step.in[0].type == ptx::Type::u32;
+  return step.in[0].type == ptx::Type::u64 && step.a_width == Width::wide;
 }
 
 inline Handler select_transfer(Step& step) {

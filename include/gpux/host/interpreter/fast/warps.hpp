@@ -17,13 +17,15 @@ GPUX_DETAIL_HOT inline const Step* barrier(Block& block, const Step& step) {
   const auto index = static_cast<std::uint32_t>(number.affine.base);
   const bool open = block.paths.alone() && number.form == Form::uniform && index < barrier_count &&
                     block.barriers[index].warps_arrived == 0;
-  return open ? &step + 1 : general::barrier(block, step);
+  if (!open) return general::barrier(block, step);
+  block.notify(&Observer::block_passes_barrier);
+  return &step + 1;
 }
 
-/// Whether each warp's active lanes are just the members that have not exited.
+/// Whether each warp's active lanes are just the members that have not exited. Only the general step tells observers.
 GPUX_DETAIL_INLINE bool have_met(Block& block, const Step& step) {
   const Register& members = block.registers[step.in.back().slot];
-  if (members.form != Form::uniform) return false;
+  if (members.form != Form::uniform || !block.observers.empty()) return false;
   const ThreadSet& active = block.paths.active();
   for (const unsigned warp : active.warps()) {
     const std::uint32_t lanes = active.mask()[warp];

@@ -25,18 +25,21 @@ inline void write_reduction(Block& block, const Barrier& barrier, unsigned warp,
 
 inline void open_if_complete(Block& block, std::uint32_t number) {
   Barrier& barrier = block.barriers[number];
-  unsigned warps_alive = 0;
-  for (unsigned warp = 0; warp < block.shape.warps; ++warp) warps_alive += block.paths.alive()[warp] != 0 ? 1U : 0U;
-  if (barrier.warps_arrived < std::min(barrier.warps_expected, warps_alive)) return;
+  for (unsigned warp = 0; warp < block.shape.warps && barrier.warps_arrived < barrier.warps_expected; ++warp) {
+    if (block.paths.alive()[warp] != 0 && (barrier.warps >> warp & 1) == 0) return;
+  }
+  std::uint32_t released = 0;
   for (unsigned warp = 0; warp < block.shape.warps; ++warp) {
     std::erase_if(block.waiters[warp].for_block, [&](const Waiter& waiter) {
       if (waiter.key != number) return false;
       if (!waiter.step->out.empty()) write_reduction(block, barrier, warp, waiter);
       block.paths.release(*waiter.step, warp, waiter.lanes);
+      released |= 1U << warp;
       return true;
     });
   }
   barrier = {};
+  block.notify(&Observer::barrier_opens, number, released);
 }
 
 inline void arrive_if_gathered(Block& block, unsigned warp) {
@@ -47,8 +50,10 @@ inline void arrive_if_gathered(Block& block, unsigned warp) {
   for (const Waiter& waiter : waiters.for_warp) gathered |= waiter.key == number ? waiter.lanes : 0;
   if (gathered != block.paths.alive()[warp]) return;
 
+  block.notify(&Observer::warp_arrives, warp, waiters.for_warp);
   Barrier& barrier = block.barriers[number];
   ++barrier.warps_arrived;
+  barrier.warps |= 1U << warp;
   for (const Waiter& waiter : waiters.for_warp) {
     const Step& step = *waiter.step;
     const auto read = [&](const Use& use, unsigned lane) {
@@ -56,7 +61,7 @@ inline void arrive_if_gathered(Block& block, unsigned warp) {
     };
     if (has_thread_count(step)) {
       const unsigned count = read(step.in[1], *LaneSet{waiter.lanes});
-      barrier.warps_expected = count == 0 ? most_warps : (count - 1) / warp_size + 1;
+      barrier.warps_expected = count == 0 ? ~0U : (count - 1) / warp_size + 1;
     }
     for (const unsigned lane : LaneSet{step.out.empty() ? 0 : waiter.lanes}) {
       ++barrier.voters;

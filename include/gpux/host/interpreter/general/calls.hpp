@@ -14,33 +14,32 @@
 
 namespace gpux::detail::host::interpreter::general {
 
-/// In `Block::arguments`, a register takes 8 bytes.
-inline std::size_t packed_size(const Use& use) { return use.variable_size != 0 ? use.variable_size : sizeof(Bits); }
-
 /// Arguments and results pass through `Block::arguments`, since a recursive call's ends share their slots.
 inline void pack(Block& block, unsigned thread, std::span<const Use> values) {
+  block.notify(&Observer::values_leave, thread, values);
   block.arguments.clear();
   for (const Use& use : values) {
     const Bits bits = block.registers.read(use, thread);
     const std::byte* from =
-        use.variable_size != 0 ? block.memory.stack_of(thread) + bits : reinterpret_cast<const std::byte*>(&bits);
+        use.is_variable ? block.memory.stack_of(thread) + bits : reinterpret_cast<const std::byte*>(&bits);
     block.arguments.insert(block.arguments.end(), from, from + packed_size(use));
   }
 }
 
 inline void deliver(Block& block, unsigned thread, std::span<const std::byte> from, const Use& to) {
   Bits bits = 0;
-  void* target = to.variable_size != 0
-                     ? static_cast<void*>(block.memory.stack_of(thread) + block.registers.read(to, thread))
-                     : &bits;
-  std::memcpy(target, from.data(), std::min(from.size(), packed_size(to)));
-  if (to.variable_size == 0) block.registers.write(to, thread, bits);
+  void* target =
+      to.is_variable ? static_cast<void*>(block.memory.stack_of(thread) + block.registers.read(to, thread)) : &bits;
+  std::copy_n(from.begin(), std::min(from.size(), packed_size(to)), static_cast<std::byte*>(target));
+  if (!to.is_variable) block.registers.write(to, thread, bits);
 }
 
 /// A function pointer may have been cast, so the two sides need not agree.
 inline void unpack(Block& block, unsigned thread, std::span<const Use> packed, std::span<const Use> targets) {
   std::span<const std::byte> rest = block.arguments;
   for (std::size_t i = 0; i < std::min(packed.size(), targets.size()); ++i) {
+    block.notify(&Observer::value_arrives, thread, block.arguments.size() - rest.size(), packed_size(packed[i]),
+                 targets[i]);
     deliver(block, thread, rest.first(packed_size(packed[i])), targets[i]);
     rest = rest.subspan(packed_size(packed[i]));
   }
@@ -50,7 +49,8 @@ inline void enter_system(Block& block, const Step& step, unsigned thread, System
   SystemArguments arguments{};
   for (std::size_t i = 0; i < std::min(arguments.size(), step.in.size() - 1); ++i) {
     pack(block, thread, std::span(step.in).subspan(i + 1, 1));
-    std::memcpy(&arguments[i], block.arguments.data(), std::min(sizeof(Bits), block.arguments.size()));
+    std::copy_n(block.arguments.begin(), std::min(sizeof(Bits), block.arguments.size()),
+                reinterpret_cast<std::byte*>(&arguments[i]));
   }
   const Bits result = call_system(block, step, thread, function, arguments);
   if (!step.out.empty()) deliver(block, thread, std::as_bytes(std::span(&result, 1)), step.out[0]);
@@ -63,10 +63,20 @@ inline bool move_stack_top(Block& block, const Step& step, unsigned thread, std:
   return false;
 }
 
+inline std::uint64_t call_bytes(const Step& call, const Callee& callee) {
+  return sizeof(Activation) + call.saved.size() * sizeof(Bits) + callee.routine->frame.size;
+}
+
 inline void enter(Block& block, const Step& step, unsigned thread, const Callee& callee) {
   ThreadState& state = block.state_of(thread);
   if (state.activations.size() == deepest_call) {
     block.fail(FaultKind::stack_overflow, "calls nest more than " + std::to_string(deepest_call) + " deep", step,
+               thread);
+    return;
+  }
+  block.call_bytes += call_bytes(step, callee);
+  if (block.call_bytes > most_call_bytes) {
+    block.fail(FaultKind::stack_overflow, "the block's calls hold over " + counted(most_call_bytes, "byte"), step,
                thread);
     return;
   }
@@ -78,9 +88,10 @@ inline void enter(Block& block, const Step& step, unsigned thread, const Callee&
   const std::uint32_t top = block.memory.stack_top(thread);
   state.activations.push_back({&step, &callee, static_cast<std::uint32_t>(registers.read(frame, thread)), top});
 
-  const std::uint64_t begin = align_up(top, callee.routine->frame_alignment);
-  if (!move_stack_top(block, step, thread, begin + callee.routine->frame_size)) return;
+  const std::uint64_t begin = align_up(top, callee.routine->frame.alignment);
+  if (!move_stack_top(block, step, thread, begin + callee.routine->frame.size)) return;
   registers.write(frame, thread, begin);
+  block.notify(&Observer::function_starts, thread, callee, top, static_cast<std::uint32_t>(begin));
   unpack(block, thread, arguments, callee.parameters);
 }
 
@@ -114,6 +125,7 @@ inline const Step* leave(Block& block, const Step& /*step*/) {
     const Activation activation = state.activations.back();
     state.activations.pop_back();
     const Step& site = *activation.call;
+    block.call_bytes -= call_bytes(site, *activation.callee);
     pack(block, thread, activation.callee->results);
     for (auto slot = site.saved.rbegin(); slot != site.saved.rend(); ++slot) {
       registers.write(registers.whole(*slot), thread, state.saved_registers.back());
@@ -121,6 +133,7 @@ inline const Step* leave(Block& block, const Step& /*step*/) {
     }
     registers.write(registers.whole(block.code.frame), thread, activation.frame);
     block.memory.set_stack_top(thread, activation.stack_top);
+    block.notify(&Observer::function_returns, thread, site);
     unpack(block, thread, activation.callee->results, site.out);
     block.paths.leave_at(&site + 1, thread / warp_size, 1U << (thread % warp_size));
   });
@@ -133,8 +146,10 @@ inline const Step* allocate_on_stack(Block& block, const Step& step) {
       return std::min(block.registers.read(use, thread), most_stack_bytes + 1);
     };
     const Bits alignment = std::max<Bits>(step.in.size() > 1 ? bounded(step.in[1]) : 0, 8);
-    const std::uint64_t begin = align_up(block.memory.stack_top(thread), alignment);
+    const std::uint32_t top = block.memory.stack_top(thread);
+    const std::uint64_t begin = align_up(top + (block.launch.device().machine.check ? local_gap : 0), alignment);
     if (!move_stack_top(block, step, thread, begin + bounded(step.in[0]))) return false;
+    block.notify(&Observer::stack_grows, thread, top, static_cast<std::uint32_t>(begin));
     block.registers.write(step.out[0], thread, begin);
     return true;
   });
@@ -154,7 +169,7 @@ inline const Step* restore_stack(Block& block, const Step& step) {
     const Routine& routine = activations.empty() ? block.launch.plan().kernel() : *activations.back().callee->routine;
     const Bits frame = block.registers.read(block.registers.whole(block.code.frame), thread);
     const Bits top = block.registers.read(step.in[0], thread);
-    if (top >= frame + routine.frame_size && top <= block.memory.stack_top(thread))
+    if (top >= frame + routine.frame.size && top <= block.memory.stack_top(thread))
       return block.memory.set_stack_top(thread, top);
     block.fail(FaultKind::stack_overflow, "stackrestore of " + hexadecimal(top) + ", which stacksave did not give here",
                step, thread);

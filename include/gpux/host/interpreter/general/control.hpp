@@ -54,6 +54,9 @@ inline const Step* trap(Block& block, const Step& step) {
   return block.fail(FaultKind::trap, what, step, block.paths.active().first());
 }
 
+/// Stands for an instruction that needs no work, so that observers still see it.
+inline const Step* pass(Block& /*block*/, const Step& step) { return &step + 1; }
+
 /// `nanosleep` may sleep for no time at all, but it tells that the thread waits for another.
 inline const Step* sleep(Block& block, const Step& step) {
   block.paths.note_poll(true);

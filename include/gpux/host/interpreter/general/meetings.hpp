@@ -47,7 +47,6 @@ inline bool can_meet(const Waiter& a, const Waiter& b) {
 
 inline void carry_out(Block& block, unsigned warp, std::span<const Waiter> group, std::uint32_t members) {
   const Step& step = *group.front().step;
-  if (step.warp_function == nullptr) return;
   if (step.instruction->has(".aligned"_mod) && members != all_lanes) {
     block.fail(FaultKind::barrier,
                "a matrix instruction needs all 32 lanes of the warp, but only " + hexadecimal(members) + " are left",
@@ -66,6 +65,8 @@ inline void carry_out(Block& block, unsigned warp, std::span<const Waiter> group
         in[i][lane] = block.registers.read(waiter.step->in[i], warp * warp_size + lane);
     }
   }
+  block.notify(&Observer::lanes_meet, warp, group, in);
+  if (step.warp_function == nullptr) return;
   WarpMemory memory(block, step, warp);
   step.warp_function(*step.instruction, {members, warp, in, out, memory});
   for (const Waiter& waiter : group) {

@@ -13,10 +13,12 @@
 
 namespace gpux::detail::host::interpreter {
 
-/// Whether other threads may be using the same bytes on purpose.
+/// Whether other threads may be using the same bytes on purpose. Older libraries pass a flag and a value in one `.cg`
+/// pair.
 inline bool is_strong(const ptx::Instruction& instruction) {
   return instruction.has(".volatile"_mod) || instruction.has(".relaxed"_mod) || instruction.has(".acquire"_mod) ||
-         instruction.has(".release"_mod) || instruction.has(".cv"_mod);
+         instruction.has(".release"_mod) || instruction.has(".cv"_mod) ||
+         (instruction.has(".cg"_mod) && instruction.vector == 2);
 }
 
 namespace general {
@@ -43,13 +45,13 @@ inline void write_element(std::byte* bytes, unsigned size, Bits value, bool stro
 
 /// Runs `visit(thread, bytes, element_size)` on each active thread's `step.count` elements.
 template <class Visit>
-const Step* for_each_access(Block& block, const Step& step, Intent intent, bool strong, Visit visit) {
+const Step* for_each_access(Block& block, const Step& step, Action action, bool strong, Visit visit) {
   const unsigned size = bytes_of(step.instruction->type()) * step.instruction->vector;
   std::unique_lock wide(block.launch.device().wide_atomics, std::defer_lock);
-  if (strong && step.instruction->type() == ptx::Type::b128) wide.lock();
+  if (strong && step.count > 1 && step.space != ptx::Space::shared) wide.lock();
   const bool done = block.paths.active().all_of([&](unsigned thread) {
     const Bits address = block.registers.read(step.in[0], thread);
-    std::byte* bytes = block.reach(step, {thread, step.space, address, size, size, intent});
+    std::byte* bytes = block.reach(step, {thread, step.space, address, size, size, action});
     if (bytes != nullptr) visit(thread, bytes, size / step.count);
     return bytes != nullptr;
   });
@@ -63,7 +65,7 @@ inline bool is_in_shared_memory(const Block& block, const Step& step) {
 inline const Step* load(Block& block, const Step& step) {
   const bool strong = is_strong(*step.instruction);
   const Step* next =
-      for_each_access(block, step, Intent::read, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
+      for_each_access(block, step, Action::read, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
         for (const Use& use : step.out) {
           block.registers.write(use, thread, read_element(bytes, size, strong));
           bytes += size;
@@ -75,7 +77,7 @@ inline const Step* load(Block& block, const Step& step) {
 
 inline const Step* store(Block& block, const Step& step) {
   const bool strong = is_strong(*step.instruction);
-  return for_each_access(block, step, Intent::write, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
+  return for_each_access(block, step, Action::write, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
     for (std::size_t i = 0; i < step.count; ++i) {
       write_element(bytes + i * size, size, block.registers.read(step.in[1 + i], thread),
                     strong && !is_in_shared_memory(block, step));
@@ -122,7 +124,7 @@ inline const Step* atomic(Block& block, const Step& step) {
   bool changed = false;
   Exchange values;
   const Step* next =
-      for_each_access(block, step, Intent::update, true, [&](unsigned thread, std::byte* bytes, unsigned size) {
+      for_each_access(block, step, Action::update, true, [&](unsigned thread, std::byte* bytes, unsigned size) {
         for (std::size_t i = 0; i < step.count; ++i) {
           values.operand[i] = block.registers.read(step.in[1 + i], thread);
           if (compares) values.replacement[i] = block.registers.read(step.in[1 + step.count + i], thread);
@@ -146,25 +148,30 @@ inline const Step* fence(Block& block, const Step& step) {
   return &step + 1;
 }
 
+inline Access access_of(const Block& block, unsigned warp, const ops::Memory::Place& place, std::size_t size,
+                        Action action) {
+  const Bits address = ops::has_short_addresses(place.space) ? extend<std::uint32_t>(place.address) : place.address;
+  const unsigned thread = std::min(warp * warp_size + place.lane, block.shape.threads - 1);
+  return {thread, place.space, address, size, place.alignment, action};
+}
+
 /// How `ops/` sees the memory of one warp.
 class WarpMemory final : public ops::Memory {
  public:
   WarpMemory(Block& block, const Step& step, unsigned warp) : block_(block), step_(step), warp_(warp) {}
 
   void read(const Place& from, std::span<std::byte> to) override {
-    const std::byte* bytes = reach(from, to.size(), Intent::read);
+    const std::byte* bytes = reach(from, to.size(), Action::read);
     bytes != nullptr ? std::memcpy(to.data(), bytes, to.size()) : std::memset(to.data(), 0, to.size());
   }
 
   void write(std::span<const std::byte> from, const Place& to) override {
-    if (std::byte* bytes = reach(to, from.size(), Intent::write)) std::memcpy(bytes, from.data(), from.size());
+    if (std::byte* bytes = reach(to, from.size(), Action::write)) std::memcpy(bytes, from.data(), from.size());
   }
 
  private:
-  std::byte* reach(const Place& place, std::size_t size, Intent intent) {
-    const Bits address = ops::has_short_addresses(place.space) ? extend<std::uint32_t>(place.address) : place.address;
-    const unsigned thread = std::min(warp_ * warp_size + place.lane, block_.shape.threads - 1);
-    return block_.reach(step_, {thread, place.space, address, size, place.alignment, intent});
+  std::byte* reach(const Place& place, std::size_t size, Action action) {
+    return block_.reach(step_, access_of(block_, warp_, place, size, action));
   }
 
   Block& block_;

@@ -17,17 +17,21 @@ using SystemArguments = std::array<Bits, 4>;
 /// Gives the function's result, or sets the block's fault.
 inline Bits call_system(Block& block, const Step& step, unsigned thread, SystemCall function,
                         const SystemArguments& arguments) {
+  block.notify(&Observer::system_is_called, step, thread, function, arguments);
   WarpMemory memory(block, step, thread / warp_size);
   const unsigned lane = thread % warp_size;
   DeviceHeap& heap = block.launch.device().heap;
   switch (function) {
-    case SystemCall::print:
-      return static_cast<Bits>(ops::print_formatted(memory, lane, arguments[0], arguments[1], block.printed));
+    case SystemCall::print: {
+      std::string text;
+      const int result = ops::print_formatted(memory, lane, arguments[0], arguments[1], text);
+      block.launch.print(block.index, text);
+      return static_cast<Bits>(result);
+    }
     case SystemCall::allocate: return heap.allocate(arguments[0]);
     case SystemCall::release:
       if (arguments[0] != 0 && !heap.release(arguments[0])) {
-        block.fail(FaultKind::out_of_bounds,
-                   "free of " + hexadecimal(arguments[0]) + ", which malloc did not return or which is already freed",
+        block.fail(FaultKind::out_of_bounds, "free of a pointer that malloc did not return, or that is already freed",
                    step, thread);
       }
       block.memory.forget_sites();

@@ -1,0 +1,163 @@
+// Shows the checkers each thread's part in a load, a store, an atomic or a fence, before the interpreter runs it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include <gpux/host/check/kernel/state.hpp>
+
+namespace gpux::detail::host::check {
+
+class AccessWatcher {
+ public:
+  explicit AccessWatcher(BlockState& state) : state_(state), block_(state.block) {}
+
+  void load(const Step& step) {
+    const RaceChecker::Origin origin = begin(step, Action::read);
+    // Of many threads that know the same and read the same, the first and the last stand for all.
+    const bool may_skip = origin.kind == Kind::read && state_.ordering.is_uniform();
+    bool stands_for_next = false;
+    Touch touch{.access = access_};
+    for (std::size_t i = 0; i < lanes_.size(); ++i) {
+      const bool repeats = i + 1 < lanes_.size() && lanes_[i + 1].address == lanes_[i].address;
+      if (stands_for_next && repeats) continue;
+      if (!resolve(step, lanes_[i], touch)) return;
+      if (origin.observes)
+        state_.ordering.acquire(touch.access.thread, touch.bytes, touch.actual == ptx::Space::shared);
+      state_.races.note(origin, touch);
+      const bool is_defined = UndefinedChecker::is_defined(touch);
+      if (!is_defined) taint_results(step, touch);
+      stands_for_next = may_skip && repeats && is_defined && touch.actual != ptx::Space::local;
+    }
+  }
+
+  /// It also stores, so that each thread's value is compared with the one before. The step then stores the same.
+  void store(const Step& step) {
+    const RaceChecker::Origin origin = begin(step, Action::write);
+    const std::span<const Use> values = std::span(step.in).subspan(1, step.count);
+    const std::size_t size = access_.size / step.count;
+    const bool any_taint =
+        std::ranges::any_of(values, [&](const Use& use) { return state_.undefined.registers.any(use); });
+    std::array<std::byte, 32 + sizeof(Bits)> stored{};
+    std::array<Taint, 4> taints{};
+    Touch touch{.access = access_};
+    for (const Lane& lane : lanes_) {
+      if (!resolve(step, lane, touch)) return;
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        const Bits bits = block_.registers.read(values[i], lane.thread);
+        std::memcpy(&stored[i * size], &bits, sizeof bits);
+        if (any_taint) taints[i] = state_.undefined.registers.of(values[i], lane.thread);
+      }
+      state_.races.note(origin, touch, stored.data());
+      if (origin.kind == Kind::strong_write) publish(step, touch);
+      any_taint ? state_.undefined.store(step, touch, std::span(taints).first(values.size()))
+                : UndefinedChecker::define(touch);
+      if (origin.kind == Kind::write)
+        access_.size == 4 ? std::memcpy(touch.bytes, stored.data(), 4)
+                          : std::memcpy(touch.bytes, stored.data(), access_.size);
+    }
+  }
+
+  void update(const Step& step) {
+    const ptx::Instruction& instruction = *step.instruction;
+    for (const Use& use : std::span(step.in).subspan(1))
+      state_.undefined.require(step, use, "is the operand of an atomic");
+    const RaceChecker::Origin origin = begin(step, Action::update);
+    // These also serve to give some of a word's bits their first values.
+    const bool overwrites = instruction.has(".exch"_mod) || instruction.has(".and"_mod) || instruction.has(".or"_mod);
+    Touch touch{.access = access_};
+    for (const Lane& lane : lanes_) {
+      if (!resolve(step, lane, touch)) return;
+      if (origin.observes) state_.ordering.acquire(lane.thread, touch.bytes, touch.actual == ptx::Space::shared);
+      state_.races.note(origin, touch);
+      publish(step, touch);
+      if (UndefinedChecker::is_defined(touch)) continue;
+      if (!overwrites && std::ranges::count(std::span(touch.defined, access_.size), 0) ==
+                             std::ssize(std::span(touch.defined, access_.size))) {
+        return state_.undefined.report(state_.undefined.load(step, touch, 0, 1), "is updated by an atomic",
+                                       block_.culprit(step, touch.access));
+      }
+      taint_results(step, touch);
+      UndefinedChecker::define(touch);
+    }
+  }
+
+  /// What is done to the object itself. Its ordering comes from the interpreter's events.
+  void mbarrier(const Step& step) {
+    const bool creates = step.instruction->has(".init"_mod);
+    const RaceChecker::Origin origin =
+        begin(step, creates || step.instruction->has(".inval"_mod) ? Action::write : Action::update, 8);
+    Touch touch{.access = access_};
+    for (const Lane& lane : lanes_) {
+      if (!resolve(step, lane, touch)) return;
+      if (creates || origin.kind != Kind::write) state_.races.note(origin, touch);
+      if (creates) UndefinedChecker::define(touch);
+      if (UndefinedChecker::is_defined(touch)) continue;
+      return state_.undefined.report(state_.undefined.load(step, touch, 0, 8), "is used as an mbarrier",
+                                     block_.culprit(step, touch.access));
+    }
+  }
+
+  void fence(const Step& step) {
+    if (step.instruction->has(".proxy"_mod)) return;
+    block_.paths.active().for_each([&](unsigned thread) { state_.ordering.fence(thread, is_for_device(step)); });
+  }
+
+ private:
+  struct Lane {
+    Bits address;
+    unsigned thread;
+  };
+
+  static bool is_for_device(const Step& step) {
+    return !step.instruction->has(".cta"_mod) && !step.instruction->has(".cluster"_mod);
+  }
+
+  /// Lists the active threads' addresses, and counts the step's results as defined.
+  RaceChecker::Origin begin(const Step& step, Action action, unsigned size = 0) {
+    if (size == 0) size = bytes_of(step.instruction->type()) * step.instruction->vector;
+    access_ = {0, step.space, 0, size, size, action};
+    state_.undefined.require(step, step.in[0], "is used as an address");
+    const interpreter::ThreadSet& active = block_.paths.active();
+    for (const Use& use : step.out) state_.undefined.registers.clear(use, active);
+    lanes_.clear();
+    const Use address = step.in[0];
+    for (const interpreter::Run& run : active.runs()) {
+      for (unsigned thread = run.first; thread < run.first + run.count; ++thread)
+        lanes_.push_back({block_.registers.read(address, thread), thread});
+    }
+    return state_.races.origin_of(step, action, size);
+  }
+
+  [[gnu::always_inline]] bool resolve(const Step& step, const Lane& lane, Touch& touch) {
+    touch.access.thread = lane.thread;
+    touch.access.address = lane.address;
+    return state_.shadow.resolve(step, touch);
+  }
+
+  [[gnu::noinline]] void taint_results(const Step& step, const Touch& touch) {
+    const std::size_t size = touch.access.size / step.count;
+    for (std::size_t i = 0; i < step.out.size(); ++i) {
+      state_.undefined.registers.set(step.out[i], touch.access.thread,
+                                     state_.undefined.load(step, touch, i * size, size));
+    }
+  }
+
+  void publish(const Step& step, const Touch& touch) {
+    const unsigned thread = touch.access.thread;
+    if (step.instruction->has(".release"_mod) || step.instruction->has(".acq_rel"_mod))
+      state_.ordering.fence(thread, is_for_device(step));
+    state_.ordering.publish(thread, touch.bytes, touch.actual == ptx::Space::shared);
+  }
+
+  BlockState& state_;
+  Block& block_;
+  Access access_{};  // What the threads' accesses have in common.
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace gpux::detail::host::check

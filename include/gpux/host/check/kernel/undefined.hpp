@@ -1,0 +1,174 @@
+// Finds uses of bits that nothing has written. Loading and copying them is no fault, as structures have padding.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include <gpux/host/check/kernel/block_shadow.hpp>
+#include <gpux/host/check/kernel/taint.hpp>
+
+namespace gpux::detail::host::check {
+
+/// The stores of a launch that put nothing but undefined bytes into global memory.
+class UndefinedCopies {
+ public:
+  struct Copy {
+    const RegionShadow* region;
+    std::uint64_t begin;
+    std::uint64_t end;
+    Culprit store;
+    Culprit load;
+  };
+
+  void add(const Copy& copy) {
+    if (!copies_.empty() && copies_.back().end == copy.begin && copies_.back().region == copy.region) {
+      copies_.back().end = copy.end;
+    } else if (copies_.size() < most_copies) {
+      copies_.push_back(copy);
+    }
+  }
+
+  /// Padding follows a member and is shorter than 16 bytes. Any other hole that is left at the end is a fault.
+  std::optional<Error> verdict(const Launch& launch) {
+    std::ranges::sort(copies_, {}, &Copy::begin);
+    std::optional<Copy> worst;
+    for (auto copy = copies_.begin(); copy != copies_.end();) {
+      Copy hole = *copy;
+      while (++copy != copies_.end() && copy->begin <= hole.end) hole.end = std::max(hole.end, copy->end);
+      if (trim_to_fault(hole) && (!worst || order_of(hole) < order_of(*worst))) worst = hole;
+    }
+    if (!worst) return std::nullopt;
+    const Finding::Memory memory = memory_of(launch, worst->region->region, worst->begin);
+    const std::string what =
+        describe(Action::write, worst->store.bytes, memory) + " copies a value that nothing has written";
+    return Report(launch, {FaultKind::uninitialized, what, memory})
+        .by(worst->store)
+        .by(worst->load, "it was read ")
+        .error();
+  }
+
+ private:
+  static constexpr std::size_t most_copies = 1 << 18;
+  static constexpr std::uint64_t longest_padding = 15;
+
+  /// Unlike their addresses, the same on every run.
+  static std::tuple<std::uint64_t, unsigned, std::uint32_t, std::uint64_t> order_of(const Copy& hole) {
+    return {hole.store.block, hole.store.thread, hole.store.instruction->line, hole.begin - hole.region->region.begin};
+  }
+
+  /// Moves the hole's beginning to the first bytes that are still undefined and are no padding, if there are any.
+  static bool trim_to_fault(Copy& hole) {
+    const Region& region = hole.region->region;
+    if (region.defined == nullptr) return hole.end - hole.begin > longest_padding;
+    const auto is_defined = [&](std::uint64_t address) { return region.defined[address - region.begin] != 0; };
+    for (std::uint64_t end = hole.begin; hole.begin < hole.end; hole.begin = ++end) {
+      while (end < hole.end && !is_defined(end)) ++end;
+      const bool follows_member = hole.begin > region.begin && is_defined(hole.begin - 1);
+      if (end - hole.begin > (follows_member ? longest_padding : 0)) return true;
+    }
+    return false;
+  }
+
+  std::vector<Copy> copies_;
+};
+
+class UndefinedChecker {
+ public:
+  UndefinedChecker(Block& block, UndefinedCopies& copies) : registers(block), block_(block), copies_(copies) {}
+
+  void restart() {
+    registers.clear();
+    origins.clear();
+  }
+
+  [[nodiscard, gnu::always_inline]] static bool is_defined(const Touch& touch) {
+    if (touch.defined == nullptr) return true;
+    if (std::uint32_t word = 0; touch.access.size == 4) return std::memcpy(&word, touch.defined, 4), word == ~0U;
+    return std::ranges::all_of(std::span(touch.defined, touch.access.size),
+                               [](std::uint8_t bits) { return bits == 0xFF; });
+  }
+
+  /// Of up to 8 of the bytes that `step` reads.
+  Taint load(const Step& step, const Touch& touch, std::size_t from, std::size_t count) {
+    Taint taint;
+    for (std::size_t i = 0; touch.defined != nullptr && i < count; ++i) {
+      if (touch.defined[from + i] == 0xFF) continue;
+      taint.bits |= Bits{touch.defined[from + i] ^ 0xFFU} << (8 * i);
+      if (touch.origins != nullptr) taint.blame(touch.origins[from + i]);
+    }
+    if (taint && taint.origin == 0) taint.origin = origins.add({Origin::Cause::unwritten, &step, touch.access});
+    return taint;
+  }
+
+  [[gnu::always_inline]] static void define(const Touch& touch) {
+    if (touch.defined == nullptr) return;
+    touch.access.size == 4 ? std::memset(touch.defined, 0xFF, 4) : std::memset(touch.defined, 0xFF, touch.access.size);
+  }
+
+  /// A store of values of equal size, some of which may have undefined bits.
+  void store(const Step& step, const Touch& touch, std::span<const Taint> values) {
+    const std::size_t size = touch.access.size / values.size();
+    bool is_all_undefined = true;
+    for (std::size_t i = 0; i < touch.access.size; ++i) {
+      const Taint& taint = values[i / size];
+      const auto undefined = static_cast<std::uint8_t>(taint.bits >> (8 * (i % size)));
+      if (touch.defined != nullptr) touch.defined[i] = undefined ^ 0xFFU;
+      if (touch.origins != nullptr) touch.origins[i] = undefined != 0 ? taint.origin : 0;
+      if (touch.region != nullptr && undefined != 0 && (taint.origin & computed) != 0) {
+        return report(taint, "is stored in global memory", block_.culprit(step, touch.access));
+      }
+      is_all_undefined &= undefined == 0xFF;
+    }
+    if (touch.region == nullptr || !is_all_undefined) return;
+    const Origin& origin = origins[values[0].origin];
+    const auto address = reinterpret_cast<std::uintptr_t>(touch.bytes);
+    copies_.add({touch.region, address, address + touch.access.size, block_.culprit(step, touch.access),
+                 block_.culprit(*origin.step, origin.access)});
+  }
+
+  /// Gives a fault if the operand has undefined bits in any active thread. `use` completes "a value ...".
+  void require(const Step& step, const Use& operand, std::string_view use) {
+    if (!registers.any(operand)) return;
+    block_.paths.active().all_of([&](unsigned thread) {
+      const Taint taint = registers.of(operand, thread);
+      if (taint) report(taint, use, {block_.index, thread, step.instruction});
+      return !taint;
+    });
+  }
+
+  [[gnu::noinline]] void report(const Taint& taint, std::string_view use, const Culprit& user) {
+    const Origin& origin = origins[taint.origin];
+    const std::string consequence = ", and the value " + std::string(use);
+    Fault fault{FaultKind::barrier, "a shuffle reads a lane that its mask leaves out" + consequence};
+    const char* lead = "the shuffle is ";
+    if (origin.cause != Origin::Cause::lane_not_in_mask) {
+      const bool in_flight = origin.cause == Origin::Cause::copy_in_flight;
+      // A frame that has gone has no size left to tell.
+      Finding::Memory memory = memory_of(block_.memory, origin.access).value_or(Finding::Memory{});
+      memory.size = std::max(memory.size, static_cast<std::size_t>(memory.offset) + origin.access.size);
+      fault = {in_flight ? FaultKind::race : FaultKind::uninitialized,
+               describe(origin.access.action, origin.access.size, memory), memory};
+      fault.what +=
+          (in_flight ? " by cp.async is read before a wait for it" : ", which nothing has written") + consequence;
+      lead = in_flight ? "the copy is " : "it was read ";
+    }
+    block_.fail(Report(block_.launch, fault).by(user).by(block_.culprit(*origin.step, origin.access), lead));
+  }
+
+  RegisterTaints registers;
+  Origins origins;
+
+ private:
+  Block& block_;
+  UndefinedCopies& copies_;
+};
+
+}  // namespace gpux::detail::host::check
