@@ -163,6 +163,20 @@ TEST_CASE("an instruction knows where it came from") {
   CHECK(module.files.at(2) == "/src/café.cuh");
 }
 
+TEST_CASE("inlined code knows the innermost line in its kernel's file") {
+  const Module module = parsed(in_kernel(R"(
+    .loc 1 40 1 ret;
+    .loc 1 10 2, function_name a, inlined_at 1 40 1 ret;
+    .loc 2 409 3, function_name b, inlined_at 1 10 2 ret;
+    .loc 3 7 3, function_name c, inlined_at 2 409 3 ret;
+    .loc 1 20 5, function_name d, inlined_at 3 7 3 ret;
+    .loc 2 409 3
+    .loc 3 7 3, function_name c, inlined_at 2 409 3 ret;)"));
+  std::vector<std::uint32_t> lines;
+  for (const Instruction& instruction : module.functions[0].body) lines.push_back(instruction.caller.line);
+  CHECK(lines == std::vector<std::uint32_t>{40, 10, 10, 10, 20, 409});
+}
+
 TEST_CASE("an error gives line, column and cause") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "1:1: expected .version, with which PTX opens, found the end of the text"},
@@ -184,6 +198,15 @@ TEST_CASE("an error gives line, column and cause") {
       {in_module(".global .u8 x[1] = {1, 2};"), "2:24: too many values for 'x'"},
       {in_module(".global .align 3 .u8 x;"), "2:16: an alignment must be a power of two"},
       {in_module(".shared .u8 x[];"), "2:13: 'x' needs a length, an initialiser or .extern"},
+      {in_module(".entry k(.reg .b32 x) {}"), "2:20: a kernel's parameter must be a .param variable of a fixed size"},
+      {in_module(".entry k(.param .b8 x[]) {}"),
+       "2:21: a kernel's parameter must be a .param variable of a fixed size"},
+      {in_kernel("call g, (argument);", ".func g(.param .b64 a);"),
+       "3:10: 'argument' is the caller's own parameter; a call needs a copy of it"},
+      {in_kernel("call (argument), g;", ".func (.param .b64 a) g();"),
+       "3:7: 'argument' is the caller's own parameter; a call needs a copy of it"},
+      {in_module(".func f(.param .b8 x) { call f, (x); }"),
+       "2:34: 'x' is the caller's own parameter; a call needs a copy of it"},
       {in_module(".func f() {} .func f() {}"), "2:20: 'f' is defined twice"},
       {in_module(".func f(); .func f(.reg .b32 a) {}"), "2:18: 'f' does not match its declaration on line 2"},
   };

@@ -79,7 +79,8 @@ struct Instruction {
 
   std::uint32_t line = 0;    ///< In the PTX text, from 1.
   std::uint32_t offset = 0;  ///< Of the statement in `Module::text`.
-  SourceLine source{};
+  SourceLine source{};       ///< Of inlined code, the innermost line.
+  SourceLine caller{};       ///< The innermost line that shares a file with the outermost; `source` if not inlined.
 
   [[nodiscard]] bool has(Modifier modifier) const { return modifiers[static_cast<std::size_t>(modifier)]; }
   [[nodiscard]] Type type() const { return types[0]; }

@@ -126,9 +126,8 @@ class Binder {
     if (space == Space::generic ? !has_generic_address : actual != space) {
       refuse(variable, concat("is in .", name_of(actual), " space, which the instruction does not name"));
     }
-    const Function& function = context_.draft.function;
-    if (instruction_.opcode == "st"_op && actual == Space::param && function.is_kernel &&
-        variable.operand.index < function.parameters.size()) {
+    if (instruction_.opcode == "st"_op && context_.draft.function.is_kernel &&
+        context_.draft.is_formal(variable.operand)) {
       refuse(variable, "is a kernel's parameter, which cannot be written");
     }
   }

@@ -145,6 +145,9 @@ class CallReader {
       fail_operand(term);
       return operand;
     }
+    if (context_.draft.is_formal(operand)) {
+      cursor_.fail(term.token, quote(term.token.text) + " is the caller's own parameter; a call needs a copy of it");
+    }
     operand.type = is_parameter ? term.symbol->specifiers.type : term.type;
     const std::uint64_t size =
         is_parameter ? context_.draft.function.variables[operand.index].size : bytes_of(term.type);

@@ -30,6 +30,7 @@ inline Operand compute(Context& context, const Instruction& user, Instruction st
   step.line = user.line;
   step.offset = user.offset;
   step.source = user.source;
+  step.caller = user.caller;
   context.body.push_back(std::move(step));
   return result;
 }

@@ -12,6 +12,7 @@
 #include <gpux/ptx/limits.hpp>
 #include <gpux/ptx/module.hpp>
 #include <gpux/ptx/parser/labels.hpp>
+#include <gpux/ptx/parser/locations.hpp>
 #include <gpux/ptx/parser/scopes.hpp>
 #include <gpux/ptx/syntax/cursor.hpp>
 #include <gpux/ptx/syntax/declaration.hpp>
@@ -44,7 +45,12 @@ struct Draft {
   std::vector<std::vector<std::uint32_t>> branch_tables{};  ///< Of tickets from `labels`.
   std::size_t branch_budget = 0;                            ///< How many more targets `brx.idx` may list.
   std::optional<std::uint32_t> carry{};
-  SourceLine source{};
+  Locations locations{};
+  std::size_t formal_variables = 0;  ///< The function's first variables are its own results and parameters.
+
+  [[nodiscard]] bool is_formal(const Operand& operand) const {
+    return operand.kind == Operand::Kind::local_variable && operand.index < formal_variables;
+  }
 };
 
 /// The scalars that a register is made of: a `.b128` is two `.b64`.

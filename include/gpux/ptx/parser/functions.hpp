@@ -19,24 +19,6 @@
 
 namespace gpux::detail::ptx {
 
-/// Reads what follows `.loc`. Of inlined code, the line that comes first is the innermost.
-inline SourceLine read_location(Cursor& cursor) {
-  const SourceLine source{.file = static_cast<std::uint32_t>(read_count(cursor, "a file's number")),
-                          .line = static_cast<std::uint32_t>(read_count(cursor, "a line number"))};
-  read_count(cursor, "a column number");
-  while (cursor.accept(',')) {
-    if (cursor.accept("function_name")) {
-      if (!cursor.accept(Token::Kind::word)) cursor.expect(Token::Kind::name, "a label");
-      read_offset(cursor);
-    } else if (cursor.accept("inlined_at")) {
-      for (int i = 0; i < 3; ++i) read_count(cursor, "the file, line and column of a call");
-    } else {
-      cursor.fail_expecting("function_name or inlined_at");
-    }
-  }
-  return source;
-}
-
 /// The index of the function that the next token names.
 inline std::uint32_t read_function_name(Context& context) {
   const Token name = context.cursor.expect(Token::Kind::name, "a function's name");
@@ -55,7 +37,7 @@ class FunctionReader {
   /// Reads what may stand both in a module and in a function's body. False if the cursor is at no such thing.
   bool read_shared_item() {
     if (cursor_.accept(".loc")) {
-      context_.draft.source = read_location(cursor_);
+      context_.draft.locations.read(cursor_);
     } else if (cursor_.accept(".pragma")) {
       skip_pragma(cursor_);
     } else if (const Linkage linkage = read_linkage(cursor_); cursor_.at(".func") || cursor_.at(".entry")) {
@@ -90,6 +72,7 @@ class FunctionReader {
     context_.scopes.open();
     function.results = declare_parameters(header.results);
     function.parameters = declare_parameters(header.parameters);
+    context_.draft.formal_variables = function.variables.size();
     if (cursor_.at('{')) read_body();
     context_.scopes.close();
     context_.module.functions[index] = std::move(function);
@@ -130,8 +113,8 @@ class FunctionReader {
     const Function& function = context_.draft.function;
     std::vector<Parameter> parameters;
     for (const Declaration& declaration : declarations) {
-      if (declaration.is_register && function.is_kernel) {
-        cursor_.fail(declaration.name, "a kernel's parameters must be in .param space");
+      if (function.is_kernel && (declaration.is_register || declaration.size() == 0)) {
+        cursor_.fail(declaration.name, "a kernel's parameter must be a .param variable of a fixed size");
       }
       // Only a body needs the names, and a declaration may repeat `_` for them.
       if (!function.is_defined) context_.scopes.open();

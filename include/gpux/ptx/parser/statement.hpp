@@ -40,7 +40,8 @@ class StatementReader {
     instruction.guard = guard;
     instruction.line = start.line;
     instruction.offset = context_.offset_of(start.text);
-    instruction.source = context_.draft.source;
+    instruction.source = context_.draft.locations.source();
+    instruction.caller = context_.draft.locations.caller();
     if (instruction.opcode == "call"_op) {
       CallReader(context_, arguments_, instruction).read();
     } else if (!read_operands(*mnemonic, opcode, instruction)) {
