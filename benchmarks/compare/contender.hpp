@@ -31,6 +31,9 @@ struct Contender {
 
 std::vector<Contender> gpux_engines(int threads);
 
+/// The interpreter under `Host::Options::check`.
+Contender gpux_checkers(int threads);
+
 /// Those that are installed. A runtime fixes its thread count when it loads, so a process calls this once.
 std::vector<Contender> opencl_runtimes(int threads);
 

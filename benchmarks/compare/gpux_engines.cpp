@@ -55,6 +55,8 @@ Contender open(const char* name, const Host::Options& options) {
 
 }  // namespace
 
-std::vector<Contender> gpux_engines(int threads) { return {open("interpreter", {.threads = threads})}; }
+std::vector<Contender> gpux_engines(int threads) { return {open("interpreter", {.threads = threads, .check = false})}; }
+
+Contender gpux_checkers(int threads) { return open("checked", {.threads = threads, .check = true}); }
 
 }  // namespace gpux::bench

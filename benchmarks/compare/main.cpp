@@ -1,12 +1,10 @@
 // Times the suite on gpux's host engines beside OpenCL runtimes, and checks that their outputs agree.
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdlib>
 #include <exception>
 #include <iomanip>
 #include <iostream>
-#include <limits>
 #include <stdexcept>
 
 #include <CLI/CLI.hpp>
@@ -14,6 +12,7 @@
 #include <unistd.h>
 
 #include "contender.hpp"
+#include "timing.hpp"
 
 namespace gpux::bench {
 namespace {
@@ -24,28 +23,6 @@ struct Options {
   unsigned repeat = 5;
   bool alone = false;
 };
-
-using Trials = std::vector<std::unique_ptr<Trial>>;
-
-/// Each trial's best time in milliseconds. They take turns, so that a change in the machine's load meets them all.
-std::vector<double> time(const Trials& trials, const Workload& workload, std::span<const Bytes> inputs,
-                         unsigned repeat) {
-  std::vector best(trials.size(), std::numeric_limits<double>::infinity());
-  for (const auto& trial : trials) trial->launch();
-  for (unsigned round = 0; round < repeat; ++round) {
-    for (std::size_t i = 0; i < trials.size(); ++i) {
-      for (std::size_t parameter = 0; parameter < inputs.size(); ++parameter) {
-        const auto* array = std::get_if<Array>(&workload.parameters[parameter]);
-        if (array && array->role == Array::Role::inout) trials[i]->write(parameter, inputs[parameter]);
-      }
-      const auto start = std::chrono::steady_clock::now();
-      trials[i]->launch();
-      const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-      best[i] = std::min(best[i], elapsed.count());
-    }
-  }
-  return best;
-}
 
 /// Empty if every trial's outputs agree with the first one's.
 std::string disagreement(const Trials& trials, const Workload& workload, std::span<const Contender> contenders) {
@@ -128,7 +105,7 @@ bool compare(const Options& options, int threads) {
     const std::vector<Bytes> inputs = make_inputs(workload);
     Trials trials;
     for (const Contender& contender : contenders) trials.push_back(contender.prepare(workload, inputs));
-    const std::vector<double> times = time(trials, workload, inputs, options.repeat);
+    const std::vector<double> times = best_times(trials, workload, inputs, options.repeat);
     const std::string problem = disagreement(trials, workload, contenders);
     const std::string_view agreement = trials.size() > 1 ? "agree" : "not checked";
     table.add(workload.name, times, problem.empty() ? agreement : problem);

@@ -144,8 +144,7 @@ class Operands {
       const Bits address = routine_.frame.addresses[source.index];
       const Bits offset = source.value + nth * bytes_of(type);
       const Bits size = routine_.function.variables[source.index].size;
-      const bool in_bounds =
-          offset < size && bytes_of(type) <= size - offset && (address + offset) % bytes_of(type) == 0;
+      const bool in_bounds = offset < size && bytes_of(type) <= size - offset;
       if (address < ops::kernel_parameters || !in_bounds) return std::nullopt;
       return common_.of(
           {.kind = Preset::Kind::parameter, .value = address - ops::kernel_parameters + offset, .type = type});

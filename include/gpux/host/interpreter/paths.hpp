@@ -38,6 +38,8 @@ class Paths {
     any_exited_ = false;
     active_ = &whole_;
     budget_ = full_budget;
+    poll_cost_ = first_poll_cost;
+    has_polled_ = false;
   }
 
   [[nodiscard]] GPUX_DETAIL_INLINE const ThreadSet& active() const { return *active_; }
@@ -78,6 +80,8 @@ class Paths {
     if (distance > 0 || --budget_ > 0) return leave_at(&from + distance, threads);
     resting_.emplace_back(threads, &from + distance);
     budget_ = full_budget;
+    // Threads that poll through one rest are likely to go on so.
+    poll_cost_ = std::exchange(has_polled_, false) ? std::min(2 * poll_cost_, full_budget / 2) : first_poll_cost;
   }
 
   /// The active threads part ways. The `near` ones jump to the earlier step.
@@ -120,7 +124,8 @@ class Paths {
 
   /// The active threads have looked for a change that another thread must make, which brings their rest nearer.
   void note_poll(bool of_other_blocks) {
-    budget_ = std::max(budget_ - full_budget / polls_before_rest, 0);
+    budget_ = std::max(budget_ - poll_cost_, 0);
+    has_polled_ = true;
     polled_other_blocks_ = polled_other_blocks_ || of_other_blocks;
   }
   bool take_polled_other_blocks() { return std::exchange(polled_other_blocks_, false); }
@@ -167,7 +172,7 @@ class Paths {
 
   /// Rounds of loops between rests. A rest lets threads that have left a loop go on without those still in it.
   static constexpr int full_budget = 1 << 16;
-  static constexpr int polls_before_rest = 16;
+  static constexpr int first_poll_cost = full_budget / 16;
 
   /// Whether the one ready path and the active threads make up the whole block.
   [[nodiscard]] GPUX_DETAIL_INLINE bool would_all_be_together() const {
@@ -209,6 +214,8 @@ class Paths {
   std::vector<Path> resting_;
   int waiting_ = 0;
   int budget_ = full_budget;
+  int poll_cost_ = first_poll_cost;
+  bool has_polled_ = false;
   bool alone_ = true;
   bool any_exited_ = false;
   bool polled_other_blocks_ = false;

@@ -1,6 +1,8 @@
 // What kernels `malloc` from.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -19,11 +21,13 @@ class DeviceHeap {
   /// A checked heap gives uninitialised blocks, and keeps the latest freed ones so that their use can be named.
   DeviceHeap(std::shared_ptr<AddressSpace> memory, bool checked) : memory_(std::move(memory)), checked_(checked) {}
 
-  /// Gives 0 when the heap is full.
-  std::uint64_t allocate(std::uint64_t size) {
+  /// Gives 0 when the heap is full, or cannot align so.
+  std::uint64_t allocate(std::uint64_t size, std::uint64_t wanted_alignment = alignment) {
+    if (!std::has_single_bit(wanted_alignment) || wanted_alignment > device_heap_bytes) return 0;
     const std::scoped_lock lock(mutex_);
     if (size > device_heap_bytes || footprint(size) > device_heap_bytes - used_) return 0;
-    const std::optional<Region> region = make_region(size, alignment, "block of the device heap", checked_);
+    const std::optional<Region> region =
+        make_region(size, std::max(alignment, wanted_alignment), "block of the device heap", checked_);
     if (!region) return 0;
     used_ += footprint(size);
     blocks_.try_emplace(region->begin, memory_, *region);

@@ -22,11 +22,12 @@
 namespace gpux::detail::host {
 
 /// The functions that the driver supplies to a module that only declares them.
-enum class SystemCall : std::uint8_t { print, allocate, release, fail_assertion };
+enum class SystemCall : std::uint8_t { print, allocate, allocate_aligned, release, fail_assertion };
 
 inline std::optional<SystemCall> system_call_named(std::string_view name) {
   if (name == "vprintf") return SystemCall::print;
   if (name == "malloc") return SystemCall::allocate;
+  if (name == "__cuda_syscall_aligned_malloc") return SystemCall::allocate_aligned;
   if (name == "free") return SystemCall::release;
   if (name == "__assertfail") return SystemCall::fail_assertion;
   return std::nullopt;

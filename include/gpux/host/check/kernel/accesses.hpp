@@ -90,7 +90,7 @@ class AccessWatcher {
   void mbarrier(const Step& step) {
     const bool creates = step.instruction->has(".init"_mod);
     const RaceChecker::Origin origin =
-        begin(step, creates || step.instruction->has(".inval"_mod) ? Action::write : Action::update, 8);
+        begin(step, creates || step.instruction->has(".inval"_mod) ? Action::write : Action::update);
     Touch touch{.access = access_};
     for (const Lane& lane : lanes_) {
       if (!resolve(step, lane, touch)) return;
@@ -118,9 +118,10 @@ class AccessWatcher {
   }
 
   /// Lists the active threads' addresses, and counts the step's results as defined.
-  RaceChecker::Origin begin(const Step& step, Action action, unsigned size = 0) {
-    if (size == 0) size = bytes_of(step.instruction->type()) * step.instruction->vector;
-    access_ = {0, step.space, 0, size, size, action};
+  RaceChecker::Origin begin(const Step& step, Action action) {
+    access_ = {
+        0,     step.space, 0, interpreter::general::access_size(step), interpreter::general::access_alignment(step),
+        action};
     state_.undefined.require(step, step.in[0], "is used as an address");
     const interpreter::ThreadSet& active = block_.paths.active();
     for (const Use& use : step.out) state_.undefined.registers.clear(use, active);
@@ -130,7 +131,7 @@ class AccessWatcher {
       for (unsigned thread = run.first; thread < run.first + run.count; ++thread)
         lanes_.push_back({block_.registers.read(address, thread), thread});
     }
-    return state_.races.origin_of(step, action, size);
+    return state_.races.origin_of(step, action, access_.size);
   }
 
   [[gnu::always_inline]] bool resolve(const Step& step, const Lane& lane, Touch& touch) {

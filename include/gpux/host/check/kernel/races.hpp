@@ -165,8 +165,9 @@ class RaceChecker {
     if (block_.fault || (guess && (sites_[*guess].is_suspect || sites_[*guess].precedes_atomic))) return;
 
     const std::uint64_t other_block = ordering_.block_at(earlier.time());
-    const char* remedy =
-        earlier.thread() / ops::warp_size == access.thread() / ops::warp_size ? "a __syncwarp" : "a barrier";
+    const char* remedy = earlier.thread() / ops::warp_size == access.thread() / ops::warp_size
+                             ? "a barrier or a __syncwarp"
+                             : "a barrier";
     if (other_block != block_.index) remedy = "an atomic, or a fence and a flag,";
     const Finding::Memory memory = memory_of(block_.memory, touch.access).value_or(Finding::Memory{});
     Report report(block_.launch, {FaultKind::race,

@@ -32,26 +32,32 @@ auto as_atomic(std::byte* bytes, unsigned size, Callable use) {
   return size == 4 ? as(std::uint32_t{}) : as(std::uint64_t{});
 }
 
+/// Of all the bytes that a load, a store or an atomic moves for one thread.
+inline unsigned access_size(const Step& step) { return bytes_of(step.instruction->type()) * step.instruction->vector; }
+
+/// The GPU passes parameters in registers, so compilers do not align those of a packed structure.
+inline unsigned access_alignment(const Step& step) { return step.space == ptx::Space::param ? 1 : access_size(step); }
+
 inline Bits read_element(std::byte* bytes, unsigned size, bool strong) {
-  return as_atomic(bytes, size,
-                   [&](auto cell) -> Bits { return strong ? cell.load() : cell.load(std::memory_order_relaxed); });
+  if (Bits bits = 0; !strong) return std::memcpy(&bits, bytes, size), bits;
+  return as_atomic(bytes, size, [](auto cell) -> Bits { return cell.load(); });
 }
 
 inline void write_element(std::byte* bytes, unsigned size, Bits value, bool strong) {
-  as_atomic(bytes, size, [&]<class T>(std::atomic_ref<T> cell) {
-    cell.store(static_cast<T>(value), strong ? std::memory_order_seq_cst : std::memory_order_relaxed);
-  });
+  if (!strong) return static_cast<void>(std::memcpy(bytes, &value, size));
+  as_atomic(bytes, size, [&]<class T>(std::atomic_ref<T> cell) { cell.store(static_cast<T>(value)); });
 }
 
 /// Runs `visit(thread, bytes, element_size)` on each active thread's `step.count` elements.
 template <class Visit>
 const Step* for_each_access(Block& block, const Step& step, Action action, bool strong, Visit visit) {
-  const unsigned size = bytes_of(step.instruction->type()) * step.instruction->vector;
+  const unsigned size = access_size(step);
+  const unsigned alignment = access_alignment(step);
   std::unique_lock wide(block.launch.device().wide_atomics, std::defer_lock);
   if (strong && step.count > 1 && step.space != ptx::Space::shared) wide.lock();
   const bool done = block.paths.active().all_of([&](unsigned thread) {
     const Bits address = block.registers.read(step.in[0], thread);
-    std::byte* bytes = block.reach(step, {thread, step.space, address, size, size, action});
+    std::byte* bytes = block.reach(step, {thread, step.space, address, size, alignment, action});
     if (bytes != nullptr) visit(thread, bytes, size / step.count);
     return bytes != nullptr;
   });
@@ -145,6 +151,7 @@ inline const Step* atomic(Block& block, const Step& step) {
 /// A read-modify-write orders as a full fence does, and unlike one is understood by ThreadSanitizer.
 inline const Step* fence(Block& block, const Step& step) {
   block.launch.device().fences.fetch_add(1);
+  block.paths.note_poll(true);  // A loop with a fence often waits on a plain load.
   return &step + 1;
 }
 

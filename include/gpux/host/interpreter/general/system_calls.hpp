@@ -29,6 +29,7 @@ inline Bits call_system(Block& block, const Step& step, unsigned thread, SystemC
       return static_cast<Bits>(result);
     }
     case SystemCall::allocate: return heap.allocate(arguments[0]);
+    case SystemCall::allocate_aligned: return heap.allocate(arguments[0], arguments[1]);
     case SystemCall::release:
       if (arguments[0] != 0 && !heap.release(arguments[0])) {
         block.fail(FaultKind::out_of_bounds, "free of a pointer that malloc did not return, or that is already freed",

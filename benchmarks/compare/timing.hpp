@@ -1,0 +1,38 @@
+// Times several trials of one workload.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "contender.hpp"
+
+namespace gpux::bench {
+
+using Trials = std::vector<std::unique_ptr<Trial>>;
+
+/// Each trial's best time in milliseconds. They take turns, so that a change in the machine's load meets them all.
+inline std::vector<double> best_times(const Trials& trials, const Workload& workload, std::span<const Bytes> inputs,
+                                      unsigned repeat) {
+  std::vector best(trials.size(), std::numeric_limits<double>::infinity());
+  for (const auto& trial : trials) trial->launch();
+  for (unsigned round = 0; round < repeat; ++round) {
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      for (std::size_t parameter = 0; parameter < inputs.size(); ++parameter) {
+        const auto* array = std::get_if<Array>(&workload.parameters[parameter]);
+        if (array && array->role == Array::Role::inout) trials[i]->write(parameter, inputs[parameter]);
+      }
+      const auto start = std::chrono::steady_clock::now();
+      trials[i]->launch();
+      const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
+      best[i] = std::min(best[i], elapsed.count());
+    }
+  }
+  return best;
+}
+
+}  // namespace gpux::bench
