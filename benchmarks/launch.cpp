@@ -61,7 +61,10 @@ double median(std::vector<double> values) {
 /// Batches of the two take turns on one stream, with the context current. The ratio is the median over the pairs.
 void cuda_launch_beside_raw(benchmark::State& state) {
   const auto platform = gpux::Platform<gpux::Cuda>::open();
-  if (!platform) return state.SkipWithError(platform.error().message().c_str());
+  if (!platform) {
+    state.SkipWithError(platform.error().message().c_str());
+    return;
+  }
   Saxpy saxpy(platform->device(0).value());
   const auto driver = gpux::detail::cuda::Driver::load().value();
 

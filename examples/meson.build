@@ -4,3 +4,8 @@ foreach name, gpux : {'demo': every_backend_dep, 'saxpy': gpux_dep}
     test('example-' + name, program, workdir: meson.project_source_root(), suite: 'host', timeout: 120)
   endif
 endforeach
+
+if (parts['tests'].allowed() and default_backend == 'host'
+    and dependency('doctest', method: 'pkg-config', required: false).found())
+  subdir('unit-tests')
+endif

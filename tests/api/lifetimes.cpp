@@ -143,6 +143,7 @@ TEST_CASE_FIXTURE(Fixture, "threads share a device, a program and a kernel") {
   std::vector<Ints> results(4);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(results.size());
     for (Ints& result : results) {
       threads.emplace_back([&] {
         auto mine = device.create_stream().value();

@@ -165,6 +165,7 @@ TEST_CASE_FIXTURE(Quick, "in any history, each release is made once and after al
       case 2: reaper.collect(); break;
       case 3: {
         std::vector<std::uint64_t> before;
+        before.reserve(counts.size());
         for (const Counts& each : counts) before.push_back(each.queued);
         reaper.release_after_work([this, before] {
           for (std::size_t i = 0; i < before.size(); ++i) CHECK(counts[i].run >= before[i]);

@@ -122,12 +122,17 @@ TEST_CASE_FIXTURE(Command, "an error exits with 1") {
   fails(add + "in:a inout:a f32:1", 1, "argument 3");
   fails(add + "in:a out:b:f64:0x100000000000 i32:0", 1, "b: allocate: 140737488355328 bytes");
   fails(echo + "bytes:01", 1, "argument 6");
-  for (const char* flag : {"--engine jit", "--check", "--backend remote"}) fails(add + flag, 1, flag);
+  for (const char* flag : {"--engine jit", "--backend remote"}) fails(add + flag, 1, flag);
 }
 
 TEST_CASE_FIXTURE(Command, "a fault exits with 3") {
   write("a", bytes_of({1}));
   fails(add + "inout:a out:b:i32:2 i32:0", 3, "[out-of-bounds]");
+}
+
+TEST_CASE_FIXTURE(Command, "under --check an out buffer is uninitialised") {
+  fails(add + "out:a:i32:2 out:b:i32:2 i32:0 --check", 3, "[uninitialized]");
+  fails(add + "out:a:i32:2 out:b:i32:2 i32:0 --check --backend cuda", 1, "--backend host");
 }
 
 TEST_CASE_FIXTURE(Command, "a failed write leaves every file as it was") {

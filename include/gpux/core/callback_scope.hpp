@@ -38,7 +38,10 @@ inline Status refuse_in_callback(std::string_view operation) {
 /// `object` leaks, which is all that is safe.
 template <class T, class Finish>
 void finish_outside_callback(T* object, Finish finish) noexcept {
-  if (!CallbackScope::is_active()) return finish(object);
+  if (!CallbackScope::is_active()) {
+    finish(object);
+    return;
+  }
   const Status started = guard(Errc::out_of_memory, "cannot start a thread to release a device",
                                [&] { std::thread(finish, object).detach(); });
   if (!started) print_error(started.error());

@@ -74,9 +74,13 @@ class ErrorLog {
 
  private:
   [[gnu::cold, gnu::noinline]] void report_or_remember(const Error& error) noexcept {
-    if (error.code() == Errc::kernel_fault) return remember(error);
     // At exit the driver may go before a static object does, and has then released everything itself.
-    if (error.code() != Errc::no_driver) reporter_->report(error);
+    if (error.code() == Errc::no_driver) return;
+    if (error.code() == Errc::kernel_fault) {
+      remember(error);
+    } else {
+      reporter_->report(error);
+    }
   }
 
   void remember(const Error& fault) {

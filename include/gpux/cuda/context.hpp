@@ -43,7 +43,7 @@ class Context {
 
   /// Calls `work` with this context current. The caller's is current again afterwards, whatever `work` did to this one.
   template <class Work>
-  auto with(Work work) const -> decltype(work()) {
+  [[nodiscard]] auto with(Work work) const -> decltype(work()) {
     GPUX_TRY(driver_.context_push(handle_));
     const Handle<CUcontext, Pop> pushed(handle_, Pop{this});
     return work();
@@ -51,13 +51,13 @@ class Context {
 
   /// Calls one of the driver's functions so.
   template <class Entry, class... Arguments>
-  Status call(Entry Driver::* function, Arguments... arguments) const {
+  [[nodiscard]] Status call(Entry Driver::* function, Arguments... arguments) const {
     return with([&] { return (driver_.*function)(arguments...); });
   }
 
   /// For the functions that answer "not ready".
   template <class Entry, class Native>
-  Expected<bool> query(Entry Driver::* function, Native native) const {
+  [[nodiscard]] Expected<bool> query(Entry Driver::* function, Native native) const {
     return with([&]() -> Expected<bool> {
       const CUresult result = (driver_.*function).raw(native);
       if (result == CUDA_ERROR_NOT_READY) return false;

@@ -90,6 +90,7 @@ struct Driver {
   Version version;
   Translator translator;
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration
 #define GPUX_DETAIL_DECLARE(member, function, abi) EntryPoint<PFN_##function##_v##abi> member;
   GPUX_DETAIL_CUDA_FUNCTIONS(GPUX_DETAIL_DECLARE)
 #undef GPUX_DETAIL_DECLARE

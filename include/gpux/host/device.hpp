@@ -54,7 +54,8 @@ class Device {
   [[nodiscard]] Expected<MemoryInfo> memory() const { return device_budget_->info(); }
 
   Expected<Memory> allocate(MemoryKind kind, std::size_t bytes) {
-    return Memory::allocate(kind == MemoryKind::device ? device_budget_ : pinned_budget_, kind, bytes);
+    return Memory::allocate(kind == MemoryKind::device ? device_budget_ : pinned_budget_, kind, bytes,
+                            checker_ ? isolated_storage : compact_storage);
   }
 
   [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool /*writable*/) const {
@@ -67,7 +68,10 @@ class Device {
   void range_born(const Memory& memory, std::span<std::byte> range, bool writable) {
     Region region{
         .begin = number(range.data()), .size = range.size(), .writable = writable, .storage = memory.storage()};
-    if (checker_) return checker_->range_born(std::move(region), memory.kind() == MemoryKind::device);
+    if (checker_) {
+      checker_->range_born(std::move(region), memory.kind() == MemoryKind::device);
+      return;
+    }
     space_->add(std::move(region));
   }
 
@@ -76,7 +80,10 @@ class Device {
   }
 
   void range_died(std::span<std::byte> range) {
-    if (checker_) return checker_->range_died(range);
+    if (checker_) {
+      checker_->range_died(range);
+      return;
+    }
     space_->remove(number(range.data()));
   }
 

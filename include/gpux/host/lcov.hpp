@@ -44,7 +44,7 @@ inline bool add_lcov_count(std::string_view text, LineCounts::mapped_type& lines
   const char* end = text.data() + text.size();
   std::uint32_t line = 0;
   std::uint64_t count = 0;
-  const auto first = std::from_chars(text.data(), end, line);
+  const auto first = std::from_chars(text.data(), text.data() + text.size(), line);
   if (first.ec != std::errc{} || first.ptr == end || *first.ptr != ',') return false;
   const auto second = std::from_chars(first.ptr + 1, end, count);
   if (second.ec != std::errc{} || second.ptr != end) return false;

@@ -4,16 +4,14 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
-#include <new>
 #include <utility>
 
-#include <sys/mman.h>
-
-#include <gpux/core/backend.hpp>
+#include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/handle.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/host/storage.hpp>
 
 namespace gpux::detail::host {
 
@@ -44,15 +42,15 @@ class Memory {
   /// Memory that stays the user's.
   explicit Memory(std::byte* registered) : address_(registered) {}
 
-  static Expected<Memory> allocate(std::shared_ptr<Budget> budget, MemoryKind kind, std::size_t bytes) {
+  static Expected<Memory> allocate(std::shared_ptr<Budget> budget, MemoryKind kind, std::size_t bytes,
+                                   Storage (*get_storage)(std::size_t)) {
     GPUX_TRY(budget->take(bytes));
     Share share(bytes, GiveBack{std::move(budget)});
-    void* address = ::operator new(bytes + gap_bytes, alignment, std::nothrow);
-    if (address == nullptr) return failure(Errc::out_of_memory, "the system has no ", bytes, " bytes to give");
-    Memory memory(static_cast<std::byte*>(address));
-    memory.storage_ = std::shared_ptr<void>(address, [](void* unused) { ::operator delete(unused, alignment); });
+    Storage storage = get_storage(bytes);
+    if (!storage) return failure(Errc::out_of_memory, "the system has no ", bytes, " bytes to give");
+    Memory memory(storage.get());
     memory.kind_ = kind;
-    memory.ask_for_huge_pages(bytes);
+    memory.storage_ = std::move(storage);
     memory.share_ = std::move(share);
     return memory;
   }
@@ -71,19 +69,6 @@ class Memory {
     void operator()(std::size_t bytes) const { budget->give_back(bytes); }
   };
   using Share = Handle<std::size_t, GiveBack>;
-
-  static constexpr std::align_val_t alignment{allocation_alignment};
-
-  /// Belongs to no buffer, so that an index which is off by a block of words faults instead of hitting a neighbour.
-  static constexpr std::size_t gap_bytes = 4096;
-
-  /// Kernels stride through large buffers, and would miss the TLB at each step. It is only advice.
-  void ask_for_huge_pages(std::size_t bytes) const {
-    constexpr std::size_t huge_page = std::size_t{2} << 20U;
-    void* first = address_;
-    if (std::align(huge_page, huge_page, first, bytes) != nullptr)
-      madvise(first, bytes - (bytes % huge_page), MADV_HUGEPAGE);
-  }
 
   std::byte* address_;
   MemoryKind kind_ = MemoryKind::pinned;

@@ -105,7 +105,10 @@ class Stream {
     std::unique_ptr<CommandChecker> checker;
 
     void operator()() {
-      if (checker) return checker->run(command);
+      if (checker) {
+        checker->run(command);
+        return;
+      }
       std::visit([this](auto& each) { execute(each, *health); }, command);
     }
   };
@@ -127,7 +130,8 @@ class Stream {
   /// The source may change once this returns: so it is copied now, to the target or else aside.
   Status upload(command::Copy copy) {
     if (queue().is_idle()) shared_->staged_bytes = 0;
-    if (!may_skip_queue() && (shared_->staged_bytes += copy.bytes) <= most_staged_bytes) {
+    shared_->staged_bytes += copy.bytes;
+    if (!may_skip_queue() && shared_->staged_bytes <= most_staged_bytes) {
       std::vector<std::byte> staged;
       if (guard(Errc::out_of_memory, "staging", [&] { staged.assign(copy.from, copy.from + copy.bytes); })) {
         copy.from = staged.data();

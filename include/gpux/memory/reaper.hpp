@@ -48,16 +48,20 @@ class Reaper {
     std::unique_lock lock(queue_mutex_);  // Taken first, to keep the queue in the order of its frontiers.
     Frontier<B> frontier = timelines_.frontier();
     if (!frontier.is_empty() || B::release_waits || CallbackScope::is_active()) {
-      return defer({std::move(frontier), std::move(release), bytes});
+      defer({std::move(frontier), std::move(release), bytes});
+    } else {
+      lock.unlock();
+      release();
     }
-    lock.unlock();
-    release();
   }
 
   /// For what may go at once, unless this is a callback: an event, an idle stream. Never waits.
   void release_soon(Release release) noexcept {
-    if (CallbackScope::is_active()) return release_after_work(std::move(release));
-    release();
+    if (CallbackScope::is_active()) {
+      release_after_work(std::move(release));
+    } else {
+      release();
+    }
   }
 
   /// The memory that a flush would free.

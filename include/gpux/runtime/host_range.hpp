@@ -52,6 +52,7 @@ auto gather(Range& range) {
   } else {
     using T = std::ranges::range_value_t<Range>;
     std::vector<BytesOf<T>> elements;
+    if constexpr (std::ranges::sized_range<Range>) elements.reserve(static_cast<std::size_t>(std::ranges::size(range)));
     for (const T element : range) elements.push_back(std::bit_cast<BytesOf<T>>(element));
     return elements;
   }

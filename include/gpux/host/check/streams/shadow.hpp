@@ -22,8 +22,6 @@ class Shadow {
   /// The host writes pinned memory unseen, so all of that counts as initialised.
   void add(Region region, bool is_device_memory) {
     if (is_device_memory) {
-      // Uninitialised, but alike on each run.
-      std::memset(reinterpret_cast<void*>(region.begin), 0, region.size);  // NOLINT(performance-no-int-to-ptr)
       // Without room for the shadow, all counts as initialised.
       region.defined = static_cast<std::uint8_t*>(std::calloc(region.size, 1));
       region.storage = std::shared_ptr<void>(region.defined, [kept = region.storage](void* defined) mutable {
@@ -40,7 +38,10 @@ class Shadow {
   /// Keeps the latest buffers, so that a stale address leads to one that is known as freed and not to a new one.
   void remove(Range range) {
     shadowed_.erase(range.begin);
-    if (!space_.nearest(range.begin)->storage) return space_.remove(range.begin);  // Registered: the user's again.
+    if (!space_.nearest(range.begin)->storage) {  // Registered: the user's again.
+      space_.remove(range.begin);
+      return;
+    }
     quarantine_.push_back(range);
     quarantined_bytes_ += range.end - range.begin;
     while (quarantine_.size() > most_buffers || (quarantined_bytes_ > most_bytes && quarantine_.size() > 1)) {
@@ -62,7 +63,10 @@ class Shadow {
   void copy(std::uint64_t from, Range to) const {
     const std::uint8_t* source = defined_at(from);
     std::uint8_t* target = defined_at(to.begin);
-    if (source == nullptr) return define(to);
+    if (source == nullptr) {
+      define(to);
+      return;
+    }
     if (target != nullptr) std::memcpy(target, source, to.end - to.begin);
   }
 

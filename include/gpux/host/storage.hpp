@@ -1,0 +1,47 @@
+// Gets the bytes of a host device's buffers from the system. Each function gives null if there are none to be had.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <new>
+
+#include <sys/mman.h>
+
+#include <gpux/core/backend.hpp>
+
+namespace gpux::detail::host {
+
+using Storage = std::shared_ptr<std::byte>;
+
+/// Kernels stride through large buffers, and would miss the TLB at each step. It is only advice.
+inline void ask_for_huge_pages(void* address, std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20U;
+  if (std::align(huge_page, huge_page, address, bytes) == nullptr) return;
+  madvise(address, bytes - (bytes % huge_page), MADV_HUGEPAGE);
+}
+
+/// A gap follows the bytes, so that an index which is off by a block of words faults instead of hitting a neighbour.
+inline Storage compact_storage(std::size_t bytes) {
+  static constexpr std::align_val_t alignment{allocation_alignment};
+  constexpr std::size_t gap = 4096;
+  void* address = ::operator new(bytes + gap, alignment, std::nothrow);
+  if (address == nullptr) return nullptr;
+  ask_for_huge_pages(address, bytes);
+  return {static_cast<std::byte*>(address), [](void* unused) { ::operator delete(unused, alignment); }};
+}
+
+/// For a checked device: zeros, the same on each run, and so far from other memory that even a pitch in bytes, taken
+/// for one in elements, leads to none. The gaps cost only addresses.
+inline Storage isolated_storage(std::size_t bytes) {
+  constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+  constexpr std::size_t widest_gap = std::size_t{1} << 34U;
+  const std::size_t gap = std::min(((bytes / (mebibyte / 16)) + 1) * mebibyte, widest_gap);
+  const std::size_t length = gap + bytes + gap;
+  void* mapping = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  madvise(mapping, length, MADV_NOHUGEPAGE);  // Or each small buffer would take 2 MiB.
+  return {static_cast<std::byte*>(mapping) + gap, [mapping, length](void*) { munmap(mapping, length); }};
+}
+
+}  // namespace gpux::detail::host
