@@ -1,0 +1,1 @@
+tests += {'host-interpreter': files('faults.cpp', 'properties.cpp', 'threads.cpp')}
