@@ -8,6 +8,8 @@
 #include <thread>
 #include <vector>
 
+#include <gpux/core/guard.hpp>
+
 namespace gpux::detail::host {
 
 class WorkerPool {
@@ -29,11 +31,14 @@ class WorkerPool {
   [[nodiscard]] unsigned threads() const { return threads_; }
 
   /// Calls `work` here, and on up to `helpers` workers that fall idle before this call of it returns. So `work` must
-  /// be able to finish alone, and a launch never waits for another stream's.
+  /// be able to finish alone, and a launch never waits for another stream's. It must not throw.
   void run(unsigned helpers, const std::function<void()>& work) {
-    if (helpers == 0 || threads_ == 1) return work();
+    if (helpers == 0 || threads_ == 1) {
+      work();
+      return;
+    }
     std::unique_lock lock(mutex_);
-    while (workers_.size() < helpers && workers_.size() + 1 < threads_) workers_.emplace_back([this] { serve(); });
+    while (workers_.size() < helpers && workers_.size() + 1 < threads_ && add_worker()) continue;
     const auto job = jobs_.insert(jobs_.end(), {.work = &work, .vacancies = helpers});
     lock.unlock();
     offered_.notify_all();
@@ -50,6 +55,11 @@ class WorkerPool {
     unsigned vacancies;
     unsigned helping = 0;
   };
+
+  /// Work goes on without a thread that the system refuses.
+  bool add_worker() {
+    return guard(Errc::out_of_memory, "worker", [&] { workers_.emplace_back([this] { serve(); }); }).has_value();
+  }
 
   Job* open_job() {
     for (Job& job : jobs_) {

@@ -37,7 +37,8 @@ inline void expand_guards(Function& function) {
                                .operands = {{.kind = Operand::Kind::label, .index = end}},
                                .line = first.line,
                                .offset = first.offset,
-                               .source = first.source});
+                               .source = first.source,
+                               .caller = first.caller});
     }
     for (std::size_t i = begin; i < end; ++i) {
       if (skipped) old[i].guard.reset();

@@ -121,8 +121,12 @@ class FusionWriter {
 
   /// Appends an instruction that reports will place at `site`. Its first operand is its result.
   Instruction& append(const Instruction& site, Opcode opcode, Type type, std::initializer_list<Operand> operands) {
-    body_.push_back(
-        {.opcode = opcode, .types = {type}, .line = site.line, .offset = site.offset, .source = site.source});
+    body_.push_back({.opcode = opcode,
+                     .types = {type},
+                     .line = site.line,
+                     .offset = site.offset,
+                     .source = site.source,
+                     .caller = site.caller});
     Instruction& instruction = body_.back();
     for (Operand operand : operands) {
       operand.position = static_cast<std::uint8_t>(instruction.operands.size());

@@ -139,6 +139,7 @@ struct Block {
   std::vector<WarpWaiters> waiters;  ///< Empty until needed, like `threads`.
   std::array<Barrier, barrier_count> barriers{};
   std::vector<ThreadState> threads;
+  std::vector<Bits> last_loaded;  ///< A digest for each site of a strong load.
   std::uint64_t call_bytes = 0;
   std::vector<PendingArrival> arrivals;
   std::optional<Error> fault;

@@ -11,6 +11,7 @@
 
 #include <gpux/host/interpreter/attributes.hpp>
 #include <gpux/host/interpreter/code.hpp>
+#include <gpux/host/interpreter/patience.hpp>
 #include <gpux/host/interpreter/thread_set.hpp>
 
 namespace gpux::detail::host::interpreter {
@@ -37,9 +38,7 @@ class Paths {
     if (any_exited_) alive_ = whole_.mask();
     any_exited_ = false;
     active_ = &whole_;
-    budget_ = full_budget;
-    poll_cost_ = first_poll_cost;
-    has_polled_ = false;
+    patience = {};
   }
 
   [[nodiscard]] GPUX_DETAIL_INLINE const ThreadSet& active() const { return *active_; }
@@ -70,18 +69,16 @@ class Paths {
 
   /// As `go_to`, but a thread cannot loop for ever while the one that it waits for stands still.
   GPUX_DETAIL_INLINE const Step* jump(const Step& from, std::int32_t distance) {
-    if (distance > 0 || --budget_ > 0) return go_to(&from + distance);
+    if (distance > 0 || patience.lasts()) return go_to(&from + distance);
     branch(from, distance, active_->mask());
     return resume();
   }
 
   /// Some of the active threads jump. Once all have, call `resume`.
   GPUX_DETAIL_HOT void branch(const Step& from, std::int32_t distance, const Mask& threads) {
-    if (distance > 0 || --budget_ > 0) return leave_at(&from + distance, threads);
+    if (distance > 0 || patience.lasts()) return leave_at(&from + distance, threads);
     resting_.emplace_back(threads, &from + distance);
-    budget_ = full_budget;
-    // Threads that poll through one rest are likely to go on so.
-    poll_cost_ = std::exchange(has_polled_, false) ? std::min(2 * poll_cost_, full_budget / 2) : first_poll_cost;
+    patience.rest();
   }
 
   /// The active threads part ways. The `near` ones jump to the earlier step.
@@ -89,7 +86,7 @@ class Paths {
                                        const Mask& far_threads) {
     const bool was_alone = alone_;
     branch(from, far, far_threads);
-    if (far <= 0 || earliest_ready_ <= &from + near || (near <= 0 && --budget_ <= 0)) {
+    if (far <= 0 || earliest_ready_ <= &from + near || (near <= 0 && !patience.lasts())) {
       branch(from, near, near_threads);
       return resume();
     }
@@ -121,14 +118,6 @@ class Paths {
     threads[warp] = lanes;
     leave_at(step, threads);
   }
-
-  /// The active threads have looked for a change that another thread must make, which brings their rest nearer.
-  void note_poll(bool of_other_blocks) {
-    budget_ = std::max(budget_ - poll_cost_, 0);
-    has_polled_ = true;
-    polled_other_blocks_ = polled_other_blocks_ || of_other_blocks;
-  }
-  bool take_polled_other_blocks() { return std::exchange(polled_other_blocks_, false); }
 
   /// Some lanes wait at `step` until `release` sends them to the next one.
   void wait_at(const Step& step, std::uint32_t lanes) {
@@ -162,6 +151,8 @@ class Paths {
     return step;
   }
 
+  Patience patience;
+
  private:
   struct Path {
     Path(const Mask& its_threads, const Step* its_step) : threads(its_threads), step(its_step) {}
@@ -169,10 +160,6 @@ class Paths {
     Mask threads;
     const Step* step;
   };
-
-  /// Rounds of loops between rests. A rest lets threads that have left a loop go on without those still in it.
-  static constexpr int full_budget = 1 << 16;
-  static constexpr int first_poll_cost = full_budget / 16;
 
   /// Whether the one ready path and the active threads make up the whole block.
   [[nodiscard]] GPUX_DETAIL_INLINE bool would_all_be_together() const {
@@ -213,12 +200,8 @@ class Paths {
   const Step* earliest_ready_ = nullptr;
   std::vector<Path> resting_;
   int waiting_ = 0;
-  int budget_ = full_budget;
-  int poll_cost_ = first_poll_cost;
-  bool has_polled_ = false;
   bool alone_ = true;
   bool any_exited_ = false;
-  bool polled_other_blocks_ = false;
   std::vector<std::uint64_t> held_;
   std::uint64_t* held_words_ = held_.data();
   std::vector<std::uint64_t> held_by_waiters_;

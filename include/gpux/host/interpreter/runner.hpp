@@ -37,6 +37,7 @@ class Runner {
     block_.memory.restart();
     if (!block_.waiters.empty()) block_.barriers = {};
     for (ThreadState& thread : block_.threads) thread.restart();
+    block_.last_loaded.clear();
     block_.call_bytes = 0;
     block_.arrivals.clear();
     next_ = &block_.code.steps[block_.code.entry];
@@ -55,7 +56,7 @@ class Runner {
       if (block_.fault || !paths.any_resting()) break;
       paths.wake_resting();
       next_ = paths.resume();
-      if (paths.take_polled_other_blocks() || round == rounds_in_a_turn) return false;
+      if (paths.patience.take_polled_other_blocks() || round == rounds_in_a_turn) return false;
     }
     if (!block_.fault && paths.any_waiting()) block_.fail(deadlock_of(block_));
     if (block_.fault) block_.launch.fail(block_.index, *block_.fault);

@@ -19,7 +19,7 @@ inline constexpr std::uint32_t deepest_call = 4096;
 inline constexpr std::uint64_t most_call_bytes = 64 << 20;
 
 /// Pairs of a basic block and a register that is live in it, in one function.
-inline constexpr std::uint64_t most_live_pairs = 1 << 25;
+inline constexpr std::uint64_t most_live_pairs = 1 << 24;
 
 /// Values that a thread holds at once, summed over the functions that it can call. The GPU has 255 registers.
 inline constexpr std::uint32_t most_live_values = 1 << 16;

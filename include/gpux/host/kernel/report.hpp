@@ -82,7 +82,7 @@ inline Finding::Party party_of(const Launch& launch, const Culprit& culprit) {
     return Dim3(found[0], found[1], found[2]);
   };
   const ptx::Module& module = launch.plan().image->module();
-  const ptx::SourceLine& source = culprit.instruction->source;
+  const ptx::SourceLine& source = culprit.instruction->caller;  // Not a line of an inlined header.
   const auto file = source.line != 0 ? module.files.find(source.file) : module.files.end();
   return {.action = culprit.action,
           .bytes = culprit.bytes,

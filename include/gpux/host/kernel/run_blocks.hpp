@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <gpux/core/default_float_mode.hpp>
+#include <gpux/core/guard.hpp>
 #include <gpux/host/kernel/launch.hpp>
 
 namespace gpux::detail::host {
@@ -82,7 +83,9 @@ void run_blocks(Launch& launch, const MakeRunner& make_runner) {
   using Runner = typename decltype(make_runner())::element_type;
   launch.device().machine.workers->run(launch.workers() - 1, [&] {
     const DefaultFloatMode mode;
-    Worker<Runner, MakeRunner>(launch, make_runner).run();
+    const Status ran = guard(Errc::out_of_memory, launch.plan().kernel().function.name,
+                             [&] { Worker<Runner, MakeRunner>(launch, make_runner).run(); });
+    if (!ran) launch.fail(0, ran.error());
   });
 }
 

@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include <gpux/host/check/kernel/quick_access.hpp>
 #include <gpux/host/check/kernel/state.hpp>
 
 namespace gpux::detail::host::check {
@@ -21,17 +22,19 @@ class AccessWatcher {
     // Of many threads that know the same and read the same, the first and the last stand for all.
     const bool may_skip = origin.kind == Kind::read && state_.ordering.is_uniform();
     bool stands_for_next = false;
-    Touch touch{.access = access_};
-    for (std::size_t i = 0; i < lanes_.size(); ++i) {
-      const bool repeats = i + 1 < lanes_.size() && lanes_[i + 1].address == lanes_[i].address;
+    QuickAccess quick;
+    for (const Lane *lane = active_.data(), *last = &active_.back(); lane <= last; ++lane) {
+      const bool repeats = lane != last && lane[1].address == lane->address;
       if (stands_for_next && repeats) continue;
-      if (!resolve(step, lanes_[i], touch)) return;
-      if (origin.observes)
-        state_.ordering.acquire(touch.access.thread, touch.bytes, touch.actual == ptx::Space::shared);
-      state_.races.note(origin, touch);
-      const bool is_defined = UndefinedChecker::is_defined(touch);
-      if (!is_defined) taint_results(step, touch);
-      stands_for_next = may_skip && repeats && is_defined && touch.actual != ptx::Space::local;
+      if (quick.load(lane->thread, lane->address)) {
+        stands_for_next = may_skip && repeats;
+        continue;
+      }
+      Touch touch{.access = access_};
+      if (!resolve(step, *lane, touch)) return;
+      load_in_full(origin, touch);
+      stands_for_next = false;
+      quick = quick_after(origin, touch);
     }
   }
 
@@ -39,26 +42,17 @@ class AccessWatcher {
   void store(const Step& step) {
     const RaceChecker::Origin origin = begin(step, Action::write);
     const std::span<const Use> values = std::span(step.in).subspan(1, step.count);
-    const std::size_t size = access_.size / step.count;
     const bool any_taint =
         std::ranges::any_of(values, [&](const Use& use) { return state_.undefined.registers.any(use); });
-    std::array<std::byte, 32 + sizeof(Bits)> stored{};
-    std::array<Taint, 4> taints{};
-    Touch touch{.access = access_};
-    for (const Lane& lane : lanes_) {
+    const Use first = values.front();
+    QuickAccess quick;
+    for (const Lane& lane : active_) {
+      if (quick.store(lane.thread, lane.address, static_cast<std::uint32_t>(block_.registers.read(first, lane.thread))))
+        continue;
+      Touch touch{.access = access_};
       if (!resolve(step, lane, touch)) return;
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        const Bits bits = block_.registers.read(values[i], lane.thread);
-        std::memcpy(&stored[i * size], &bits, sizeof bits);
-        if (any_taint) taints[i] = state_.undefined.registers.of(values[i], lane.thread);
-      }
-      state_.races.note(origin, touch, stored.data());
-      if (origin.kind == Kind::strong_write) publish(step, touch);
-      any_taint ? state_.undefined.store(step, touch, std::span(taints).first(values.size()))
-                : UndefinedChecker::define(touch);
-      if (origin.kind == Kind::write)
-        access_.size == 4 ? std::memcpy(touch.bytes, stored.data(), 4)
-                          : std::memcpy(touch.bytes, stored.data(), access_.size);
+      store_in_full(origin, touch, values, any_taint);
+      if (!any_taint && values.size() == 1) quick = quick_after(origin, touch);
     }
   }
 
@@ -70,7 +64,7 @@ class AccessWatcher {
     // These also serve to give some of a word's bits their first values.
     const bool overwrites = instruction.has(".exch"_mod) || instruction.has(".and"_mod) || instruction.has(".or"_mod);
     Touch touch{.access = access_};
-    for (const Lane& lane : lanes_) {
+    for (const Lane& lane : active_) {
       if (!resolve(step, lane, touch)) return;
       if (origin.observes) state_.ordering.acquire(lane.thread, touch.bytes, touch.actual == ptx::Space::shared);
       state_.races.note(origin, touch);
@@ -92,7 +86,7 @@ class AccessWatcher {
     const RaceChecker::Origin origin =
         begin(step, creates || step.instruction->has(".inval"_mod) ? Action::write : Action::update);
     Touch touch{.access = access_};
-    for (const Lane& lane : lanes_) {
+    for (const Lane& lane : active_) {
       if (!resolve(step, lane, touch)) return;
       if (creates || origin.kind != Kind::write) state_.races.note(origin, touch);
       if (creates) UndefinedChecker::define(touch);
@@ -117,6 +111,33 @@ class AccessWatcher {
     return !step.instruction->has(".cta"_mod) && !step.instruction->has(".cluster"_mod);
   }
 
+  [[nodiscard, gnu::always_inline]] QuickAccess quick_after(const RaceChecker::Origin& origin,
+                                                            const Touch& touch) const {
+    return {state_.ordering, origin, block_.memory.window(origin.site), touch};
+  }
+
+  [[gnu::noinline]] void load_in_full(const RaceChecker::Origin& origin, const Touch& touch) {
+    if (origin.observes) state_.ordering.acquire(touch.access.thread, touch.bytes, touch.actual == ptx::Space::shared);
+    state_.races.note(origin, touch);
+    if (!UndefinedChecker::is_defined(touch)) taint_results(*origin.step, touch);
+  }
+
+  [[gnu::noinline]] void store_in_full(const RaceChecker::Origin& origin, const Touch& touch,
+                                       std::span<const Use> values, bool any_taint) {
+    std::array<std::byte, 32 + sizeof(Bits)> stored{};
+    std::array<Taint, 4> taints{};
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Bits bits = block_.registers.read(values[i], touch.access.thread);
+      std::memcpy(&stored[i * touch.access.size / values.size()], &bits, sizeof bits);
+      taints[i] = state_.undefined.registers.of(values[i], touch.access.thread);
+    }
+    state_.races.note(origin, touch, stored.data());
+    any_taint ? state_.undefined.store(*origin.step, touch, std::span(taints).first(values.size()))
+              : UndefinedChecker::define(touch);
+    origin.kind == Kind::strong_write ? publish(*origin.step, touch)
+                                      : static_cast<void>(std::memcpy(touch.bytes, stored.data(), touch.access.size));
+  }
+
   /// Lists the active threads' addresses, and counts the step's results as defined.
   RaceChecker::Origin begin(const Step& step, Action action) {
     access_ = {
@@ -125,12 +146,20 @@ class AccessWatcher {
     state_.undefined.require(step, step.in[0], "is used as an address");
     const interpreter::ThreadSet& active = block_.paths.active();
     for (const Use& use : step.out) state_.undefined.registers.clear(use, active);
-    lanes_.clear();
+    Lane* next = lanes_.data();
     const Use address = step.in[0];
-    for (const interpreter::Run& run : active.runs()) {
-      for (unsigned thread = run.first; thread < run.first + run.count; ++thread)
-        lanes_.push_back({block_.registers.read(address, thread), thread});
+    const interpreter::Register& reg = block_.registers[address.slot];
+    const Bits significant = ~Bits{0} >> address.unused_bits;
+    for (const interpreter::Run run : active.runs()) {
+      const interpreter::Affine affine = reg.affine;
+      for (unsigned i = 0; i < run.count; ++i) {
+        const bool is_affine = reg.form != interpreter::Form::varying;
+        *next++ = {is_affine ? (affine.at(run.column + i, run.row) + address.offset) & significant
+                             : block_.registers.read(address, run.first + i),
+                   run.first + i};
+      }
     }
+    active_ = {lanes_.data(), next};
     return state_.races.origin_of(step, action, access_.size);
   }
 
@@ -158,7 +187,8 @@ class AccessWatcher {
   BlockState& state_;
   Block& block_;
   Access access_{};  // What the threads' accesses have in common.
-  std::vector<Lane> lanes_;
+  std::vector<Lane> lanes_ = std::vector<Lane>(block_.shape.threads);
+  std::span<const Lane> active_;  // The first of `lanes_`.
 };
 
 }  // namespace gpux::detail::host::check

@@ -84,7 +84,7 @@ class BlockShadow {
   Definedness& stack_of(unsigned thread) { return stacks_[thread]; }
 
   /// Completes `touch` from its access. False, after a fault, if that is not allowed.
-  [[gnu::always_inline]] bool resolve(const Step& step, Touch& touch, std::uint32_t nth_site = 0) {
+  bool resolve(const Step& step, Touch& touch, std::uint32_t nth_site = 0) {
     const Access& access = touch.access;
     const std::uint32_t number = step.site + nth_site;
     const Site& site = block_.memory.site(number);

@@ -18,6 +18,24 @@ class CallWatcher {
  public:
   explicit CallWatcher(BlockState& state) : state_(state), block_(state.block) {}
 
+  void restart() {
+    for (std::vector<Saved>& saved : saved_) saved.clear();
+  }
+
+  /// A recursive call reuses its caller's slots, so their taints are put aside as their values are.
+  void call_starts(const Step& call) {
+    state_.undefined.require(call, call.in[0], "decides a branch");
+    const RegisterTaints& taints = state_.undefined.registers;
+    for (const interpreter::Slot slot : call.saved) {
+      const Use use = block_.registers.whole(slot);
+      if (!taints.any(use)) continue;
+      saved_.resize(block_.shape.threads);
+      block_.paths.active().for_each([&](unsigned thread) {
+        if (const Taint taint = taints.of(use, thread)) saved_[thread].push_back({depth_of(thread), slot, taint});
+      });
+    }
+  }
+
   void values_leave(unsigned thread, std::span<const Use> values) {
     packed_.clear();
     for (const Use& use : values) {
@@ -55,8 +73,10 @@ class CallWatcher {
     forget(thread, callee.read_before_written);
   }
 
-  /// A recursive call has used the caller's slots, whose taints were not saved with them.
-  void function_returns(unsigned thread, const Step& call) { forget(thread, call.saved); }
+  void function_returns(unsigned thread, const Step& call) {
+    forget(thread, call.saved);
+    take_saved(thread);
+  }
 
   void stack_grows(unsigned thread, std::uint32_t old_top, std::uint32_t begin) {
     Definedness& stack = state_.shadow.stack_of(thread);
@@ -66,6 +86,7 @@ class CallWatcher {
 
   void system_is_called(const Step& step, unsigned thread, SystemCall function, std::span<const Bits> arguments) {
     const Culprit caller{block_.index, thread, step.instruction};
+    take_saved(thread);
     values_leave(thread, std::span(step.in).subspan(1));
     const auto tainted = std::ranges::find_if(packed_, [](const Taint& byte) { return byte && byte.origin != 0; });
     if (tainted != packed_.end()) state_.undefined.report(*tainted, "is passed to the device's runtime", caller);
@@ -78,13 +99,30 @@ class CallWatcher {
   }
 
  private:
+  struct Saved {
+    std::size_t depth;  ///< Of the caller.
+    interpreter::Slot slot;
+    Taint taint;
+  };
+
+  std::size_t depth_of(unsigned thread) { return block_.state_of(thread).activations.size(); }
+
+  void take_saved(unsigned thread) {
+    if (saved_.empty()) return;
+    for (std::vector<Saved>& saved = saved_[thread]; !saved.empty() && saved.back().depth == depth_of(thread);) {
+      state_.undefined.registers.set(saved.back().slot, thread, saved.back().taint);
+      saved.pop_back();
+    }
+  }
+
   void forget(unsigned thread, std::span<const interpreter::Slot> slots) {
     for (const interpreter::Slot slot : slots) state_.undefined.registers.set(slot, thread, {});
   }
 
   BlockState& state_;
   Block& block_;
-  std::vector<Taint> packed_;  // One for each byte.
+  std::vector<Taint> packed_;              // One for each byte.
+  std::vector<std::vector<Saved>> saved_;  // For each thread.
 };
 
 }  // namespace gpux::detail::host::check

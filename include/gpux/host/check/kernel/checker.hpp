@@ -27,6 +27,7 @@ class Checker final : public interpreter::Observer {
     state_.ordering.restart(block_.index);
     state_.undefined.restart();
     copies_.restart();
+    calls_.restart();
     divergence_.restart();
   }
 
@@ -53,8 +54,8 @@ class Checker final : public interpreter::Observer {
         if (instruction.has(".mbarrier"_mod)) return accesses_.mbarrier(step);
         return step.in.size() > 1 ? copies_.start(step) : void();
       case "bra"_op:
-      case "brx"_op:
-      case "call"_op: return state_.undefined.require(step, step.in[0], "decides a branch");
+      case "brx"_op: return state_.undefined.require(step, step.in[0], "decides a branch");
+      case "call"_op: return calls_.call_starts(step);
       case "ret"_op: return;
       default: return steer(step);
     }

@@ -21,6 +21,13 @@ struct RegionShadow {
   /// Words of the history are those of the memory, wherever the region begins.
   [[nodiscard]] std::uint64_t origin() const { return region.begin & ~std::uint64_t{3}; }
 
+  /// By a plain store of this launch. The address may lie outside the region.
+  bool was_written(std::uint64_t address) {
+    if (address - region.begin >= region.size) return false;
+    const std::uint64_t offset = address - origin();
+    return (history.page_at(offset).touched[1][offset % Page::bytes / 64] >> offset % 64 & 1) != 0;
+  }
+
   Region region;
   History history;
   std::array<std::optional<Culprit>, 4> first_touch{};  ///< In the order of `Page::touched`.

@@ -20,7 +20,7 @@ namespace gpux::detail::host::check {
 /// A strong access is atomic or volatile. A silent write left the bytes as they were, or another thread wrote the same.
 enum class Kind : std::uint8_t { read, strong_read, silent_write, strong_write, write };
 
-/// One access to one word, packed into 64 bits. It is empty if it has no bytes.
+/// One access to one word, packed into 64 bits. An empty one is all zeros.
 class Record {
  public:
   static constexpr std::uint32_t most_sites = 1U << 17;
@@ -39,7 +39,10 @@ class Record {
 
   [[nodiscard]] bool differs_only_in_bytes(Record other) const { return (bits_ ^ other.bits_) < 16; }
   void add_bytes(unsigned bytes) { bits_ |= bytes; }
-  void remove_bytes(unsigned bytes) { bits_ &= ~std::uint64_t{bytes}; }
+  void remove_bytes(unsigned bytes) {
+    bits_ &= ~std::uint64_t{bytes};
+    if (this->bytes() == 0) bits_ = 0;
+  }
   void set_kind(Kind kind) { bits_ = (bits_ & ~std::uint64_t{0x70}) | static_cast<unsigned>(kind) << 4; }
 
  private:
@@ -57,6 +60,12 @@ struct Page {
   std::array<Cell, bytes / 4> cells;
   /// A bit for each byte that was ever read, written, read strongly and written strongly.
   std::array<Bitmap, 4> touched;
+
+  /// The cell of the word at `offset`, of which `word_bytes` are touched in the `way`th of those ways.
+  Cell& touch(std::uint64_t offset, unsigned word_bytes, std::size_t way) {
+    touched[way][offset % bytes / 64] |= std::uint64_t{word_bytes} << (offset & 60);
+    return cells[offset % bytes / 4];
+  }
 };
 
 /// Hands out pages, close together however scattered the memory that they stand for.
@@ -71,9 +80,10 @@ class PagePool {
 
  private:
   static constexpr std::size_t huge_page = 2 << 20;
+  static constexpr std::size_t small_chunks = 128;
 
   [[gnu::noinline]] void grow() {
-    const std::size_t bytes = std::size_t{64 << 10} << std::min<std::size_t>(chunks_.size(), 7);
+    const std::size_t bytes = chunks_.size() < small_chunks ? huge_page / 8 : 2 * huge_page;
     const std::align_val_t alignment{bytes < huge_page ? alignof(Page) : huge_page};
     void* chunk = ::operator new(bytes, alignment);
     chunks_.emplace_back(chunk, [alignment](void* unused) { ::operator delete(unused, alignment); });

@@ -23,13 +23,14 @@ class LineTally {
  public:
   explicit LineTally(const ModuleImage& image) : image_(image) {}
 
+  /// Inlined code also counts for the line that calls it.
   void add(const ptx::Instruction& instruction, std::uint64_t count) {
     const auto& files = image_.module().files;
-    const auto file = files.find(instruction.source.file);
-    if (!files.empty() && (instruction.source.line == 0 || file == files.end())) return;
-    std::uint64_t& total =
-        files.empty() ? lines_[{image_.name(), instruction.line}] : lines_[{file->second, instruction.source.line}];
-    total = std::max(total, count);
+    if (files.empty()) return add(image_.name(), instruction.line, count);
+    for (const ptx::SourceLine& source : {instruction.source, instruction.caller}) {
+      const auto file = files.find(source.file);
+      if (source.line != 0 && file != files.end()) add(file->second, source.line, count);
+    }
   }
 
   void hand_over() const {
@@ -40,6 +41,11 @@ class LineTally {
   }
 
  private:
+  void add(std::string_view file, std::uint32_t line, std::uint64_t count) {
+    std::uint64_t& total = lines_[{file, line}];
+    total = std::max(total, count);
+  }
+
   const ModuleImage& image_;
   std::map<std::pair<std::string_view, std::uint32_t>, std::uint64_t> lines_;
 };

@@ -79,6 +79,7 @@ class BlockOrdering {
   void restart(std::uint64_t block) {
     block_ = block;
     floor_ = 0;
+    start_ = timeline_.now() + 1;
     common_ = {};
     own_.clear();
     barriers_ = {};
@@ -89,6 +90,11 @@ class BlockOrdering {
   void resume() { turn_ = timeline_.switch_to(block_); }
 
   [[nodiscard]] Time now() const { return timeline_.now(); }
+  /// When the block began, or last passed a barrier as a whole.
+  [[nodiscard]] Time last_agreement() const { return std::max(start_, floor_); }
+  /// Since when no other block has run, and when the whole block last met.
+  [[nodiscard]] Time turn() const { return turn_; }
+  [[nodiscard]] Time floor() const { return floor_; }
   /// Whether all threads know the same.
   [[nodiscard]] bool is_uniform() const { return own_.empty(); }
   [[nodiscard]] bool is_of_this_turn(Time time) const { return time >= turn_; }
@@ -235,6 +241,7 @@ class BlockOrdering {
   Timeline& timeline_;
   unsigned threads_;
   std::uint64_t block_ = 0;
+  Time start_ = 0;
   Time turn_ = 0;
   Time floor_ = 0;  // Of the last barrier of the whole block.
   Knowledge common_;

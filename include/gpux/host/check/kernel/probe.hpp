@@ -54,9 +54,19 @@ inline Taint taint_of_result(const ptx::Instruction& instruction, ptx::Type type
   return {is_float(type) ? ~Bits{0} : changed | (0 - changed), origin | computed};
 }
 
+using interpreter::general::LaneValues;
+
+/// Moves two integers as far apart as their undefined bits allow, each way, and then as close together. If the three
+/// compare alike, all do: compilers test a bit field by comparing its whole word.
+inline void probe_comparison(ptx::Type type, const LaneValues& undefined, unsigned probe, LaneValues& in) {
+  const auto fill = [&](std::size_t i, Bits bits) { in[i] = (in[i] & ~undefined[i]) | (bits & undefined[i]); };
+  const Bits least = is_signed(type) ? Bits{1} << (bits_of(type) - 1) : 0;
+  fill(0, probe == 0 ? least : probe == 1 ? ~least : in[1]);
+  fill(1, probe == 0 ? ~least : probe == 1 ? least : in[0]);
+}
+
 /// For a step that has a lane function.
 inline void propagate(Block& block, RegisterTaints& taints, const Step& step, unsigned thread) {
-  using interpreter::general::LaneValues;
   LaneValues values{};
   LaneValues undefined{};
   Taint any;
@@ -68,8 +78,10 @@ inline void propagate(Block& block, RegisterTaints& taints, const Step& step, un
   }
   LaneValues changed{};
   const ptx::Opcode opcode = step.instruction->opcode;
-  if (any && (opcode == "setp"_op || opcode == "set"_op || opcode == "testp"_op) &&
-      (undefined[0] | undefined[1]) != 0) {
+  const bool compares =
+      (opcode == "setp"_op || opcode == "set"_op || opcode == "testp"_op) && (undefined[0] | undefined[1]) != 0;
+  const ptx::Type compared = step.instruction->types[opcode == "set"_op ? 1 : 0];
+  if (compares && is_float(compared)) {
     // No probe need hit the value that is looked for. Of a pair, each half has a result of its own.
     const bool by_halves = opcode == "setp"_op && name_of(step.instruction->type()).ends_with("x2");
     const Bits bits = undefined[0] | undefined[1];
@@ -80,6 +92,7 @@ inline void propagate(Block& block, RegisterTaints& taints, const Step& step, un
       LaneValues in{};
       LaneValues out{};
       for (std::size_t i = 0; i < step.in.size(); ++i) in[i] = probed(values[i], undefined[i], probe, i);
+      if (compares) probe_comparison(compared, undefined, probe, in);
       step.lane_function(*step.instruction, in.data(), out.data());
       for (std::size_t i = 0; i < step.out.size(); ++i) changed[i] |= out[i] ^ actual[i];
     }

@@ -95,7 +95,7 @@ class RaceChecker {
   }
 
   /// `stored` is what a store is about to write, or null.
-  [[gnu::always_inline]] void note(const Origin& origin, const Touch& touch, const std::byte* stored = nullptr) {
+  void note(const Origin& origin, const Touch& touch, const std::byte* stored = nullptr) {
     if (touch.history == nullptr) return;
     if (touch.region != nullptr && !touch.region->first_touch[origin.footprint]) [[unlikely]] {
       touch.region->first_touch[origin.footprint] = block_.culprit(*origin.step, touch.access);
@@ -104,12 +104,11 @@ class RaceChecker {
       const std::uint64_t offset = touch.offset + done;
       const std::uint64_t count = std::min(touch.access.size - done, 4 - offset % 4);
       const unsigned bytes = ((1U << count) - 1) << offset % 4;
-      Page& page = touch.history->page_at(offset);
-      page.touched[origin.footprint][offset % Page::bytes / 64] |= std::uint64_t{bytes} << (offset & 60);
+      Cell& cell = touch.history->page_at(offset).touch(offset, bytes, origin.footprint);
       const bool silent = stored != nullptr && is_silent(touch, stored, done, count);
       const Record record(ordering_.now(), touch.access.thread, origin.site, silent ? Kind::silent_write : origin.kind,
                           bytes);
-      note(origin, touch, record, page.cells[offset % Page::bytes / 4]);
+      note(origin, touch, record, cell);
       done += count;
     }
   }

@@ -16,13 +16,13 @@ struct LaunchState {
   /// What can only be judged once all blocks have run.
   std::optional<Error> verdict(const Launch& launch) {
     std::optional<Error> race = sites.verdict();
-    return race ? race : copies.verdict(launch);
+    return race ? race : holes.verdict(launch);
   }
 
   Timeline timeline;
   GlobalShadow shadow;
   RaceSites sites;
-  UndefinedCopies copies;
+  Holes holes;
 };
 
 struct BlockState {
@@ -31,7 +31,7 @@ struct BlockState {
         shadow(block, launch.shadow),
         ordering(launch.timeline, block.shape.threads),
         races(block, ordering, launch.sites),
-        undefined(block, launch.copies) {}
+        undefined(block, launch.holes) {}
 
   Block& block;
   BlockShadow shadow;

@@ -5,84 +5,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
-#include <vector>
 
 #include <gpux/host/check/kernel/block_shadow.hpp>
+#include <gpux/host/check/kernel/holes.hpp>
 #include <gpux/host/check/kernel/taint.hpp>
 
 namespace gpux::detail::host::check {
 
-/// The stores of a launch that put nothing but undefined bytes into global memory.
-class UndefinedCopies {
- public:
-  struct Copy {
-    const RegionShadow* region;
-    std::uint64_t begin;
-    std::uint64_t end;
-    Culprit store;
-    Culprit load;
-  };
-
-  void add(const Copy& copy) {
-    if (!copies_.empty() && copies_.back().end == copy.begin && copies_.back().region == copy.region) {
-      copies_.back().end = copy.end;
-    } else if (copies_.size() < most_copies) {
-      copies_.push_back(copy);
-    }
-  }
-
-  /// Padding follows a member and is shorter than 16 bytes. Any other hole that is left at the end is a fault.
-  std::optional<Error> verdict(const Launch& launch) {
-    std::ranges::sort(copies_, {}, &Copy::begin);
-    std::optional<Copy> worst;
-    for (auto copy = copies_.begin(); copy != copies_.end();) {
-      Copy hole = *copy;
-      while (++copy != copies_.end() && copy->begin <= hole.end) hole.end = std::max(hole.end, copy->end);
-      if (trim_to_fault(hole) && (!worst || order_of(hole) < order_of(*worst))) worst = hole;
-    }
-    if (!worst) return std::nullopt;
-    const Finding::Memory memory = memory_of(launch, worst->region->region, worst->begin);
-    const std::string what =
-        describe(Action::write, worst->store.bytes, memory) + " copies a value that nothing has written";
-    return Report(launch, {FaultKind::uninitialized, what, memory})
-        .by(worst->store)
-        .by(worst->load, "it was read ")
-        .error();
-  }
-
- private:
-  static constexpr std::size_t most_copies = 1 << 18;
-  static constexpr std::uint64_t longest_padding = 15;
-
-  /// Unlike their addresses, the same on every run.
-  static std::tuple<std::uint64_t, unsigned, std::uint32_t, std::uint64_t> order_of(const Copy& hole) {
-    return {hole.store.block, hole.store.thread, hole.store.instruction->line, hole.begin - hole.region->region.begin};
-  }
-
-  /// Moves the hole's beginning to the first bytes that are still undefined and are no padding, if there are any.
-  static bool trim_to_fault(Copy& hole) {
-    const Region& region = hole.region->region;
-    if (region.defined == nullptr) return hole.end - hole.begin > longest_padding;
-    const auto is_defined = [&](std::uint64_t address) { return region.defined[address - region.begin] != 0; };
-    for (std::uint64_t end = hole.begin; hole.begin < hole.end; hole.begin = ++end) {
-      while (end < hole.end && !is_defined(end)) ++end;
-      const bool follows_member = hole.begin > region.begin && is_defined(hole.begin - 1);
-      if (end - hole.begin > (follows_member ? longest_padding : 0)) return true;
-    }
-    return false;
-  }
-
-  std::vector<Copy> copies_;
-};
-
 class UndefinedChecker {
  public:
-  UndefinedChecker(Block& block, UndefinedCopies& copies) : registers(block), block_(block), copies_(copies) {}
+  UndefinedChecker(Block& block, Holes& holes) : registers(block), block_(block), holes_(holes) {}
 
   void restart() {
     registers.clear();
@@ -127,11 +62,12 @@ class UndefinedChecker {
       }
       is_all_undefined &= undefined == 0xFF;
     }
-    if (touch.region == nullptr || !is_all_undefined) return;
-    const Origin& origin = origins[values[0].origin];
+    if (touch.region == nullptr) return;
     const auto address = reinterpret_cast<std::uintptr_t>(touch.bytes);
-    copies_.add({touch.region, address, address + touch.access.size, block_.culprit(step, touch.access),
-                 block_.culprit(*origin.step, origin.access)});
+    const Holes::Store stored{touch.region, address, address + touch.access.size, block_.culprit(step, touch.access)};
+    if (!is_all_undefined) return holes_.add_value(stored);
+    const Origin& origin = origins[values[0].origin];
+    holes_.add(stored, block_.culprit(*origin.step, origin.access));
   }
 
   /// Gives a fault if the operand has undefined bits in any active thread. `use` completes "a value ...".
@@ -168,7 +104,7 @@ class UndefinedChecker {
 
  private:
   Block& block_;
-  UndefinedCopies& copies_;
+  Holes& holes_;
 };
 
 }  // namespace gpux::detail::host::check

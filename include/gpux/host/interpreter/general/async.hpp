@@ -136,7 +136,7 @@ inline const Step* test_mbarrier(Block& block, const Step& step) {
     all_complete = all_complete && is_complete();
     if (is_complete()) block.notify(&Observer::thread_passes, thread, bytes);
   });
-  if (!all_complete) block.paths.note_poll(false);
+  if (!all_complete) block.paths.patience.note_poll(false);
   return next;
 }
 

@@ -59,7 +59,7 @@ inline const Step* pass(Block& /*block*/, const Step& step) { return &step + 1; 
 
 /// `nanosleep` may sleep for no time at all, but it tells that the thread waits for another.
 inline const Step* sleep(Block& block, const Step& step) {
-  block.paths.note_poll(true);
+  block.paths.patience.note_poll(true);
   return &step + 1;
 }
 

@@ -57,7 +57,7 @@ inline void test_space(const ptx::Instruction& instruction, const Bits* in, Bits
 inline const Step* read_clock(Block& block, const Step& step) {
   block.registers[step.result].set_uniform(
       ops::special_value(static_cast<ptx::Special>(step.a), 0, block.surroundings, 0));
-  block.paths.note_poll(false);
+  block.paths.patience.note_poll(false);
   return &step + 1;
 }
 

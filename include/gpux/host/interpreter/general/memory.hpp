@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include <gpux/host/interpreter/block.hpp>
 #include <gpux/host/ops/atomic.hpp>
@@ -68,21 +69,29 @@ inline bool is_in_shared_memory(const Block& block, const Step& step) {
   return block.memory.window(step.site).actual == ptx::Space::shared;
 }
 
+/// A strong load polls if it reads just what it read the time before.
 inline const Step* load(Block& block, const Step& step) {
   const bool strong = is_strong(*step.instruction);
+  Bits digest = 0;
   const Step* next =
       for_each_access(block, step, Action::read, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
         for (const Use& use : step.out) {
-          block.registers.write(use, thread, read_element(bytes, size, strong));
+          const Bits value = read_element(bytes, size, strong);
+          block.registers.write(use, thread, value);
+          digest = digest * 31 + (value ^ reinterpret_cast<std::uintptr_t>(bytes));
           bytes += size;
         }
       });
-  if (strong) block.paths.note_poll(!is_in_shared_memory(block, step));
+  if (!strong) return next;
+  block.last_loaded.resize(block.code.sites);
+  if (std::exchange(block.last_loaded[step.site], digest) == digest)
+    block.paths.patience.note_poll(!is_in_shared_memory(block, step));
   return next;
 }
 
 inline const Step* store(Block& block, const Step& step) {
   const bool strong = is_strong(*step.instruction);
+  if (strong) block.paths.patience.note_progress();
   return for_each_access(block, step, Action::write, strong, [&](unsigned thread, std::byte* bytes, unsigned size) {
     for (std::size_t i = 0; i < step.count; ++i) {
       write_element(bytes + i * size, size, block.registers.read(step.in[1 + i], thread),
@@ -144,14 +153,14 @@ inline const Step* atomic(Block& block, const Step& step) {
         }
         for (std::size_t i = 0; i < step.out.size(); ++i) block.registers.write(step.out[i], thread, values.old[i]);
       });
-  if (!changed && !step.out.empty()) block.paths.note_poll(!is_in_shared_memory(block, step));
+  if (!changed && !step.out.empty()) block.paths.patience.note_poll(!is_in_shared_memory(block, step));
   return next;
 }
 
 /// A read-modify-write orders as a full fence does, and unlike one is understood by ThreadSanitizer.
 inline const Step* fence(Block& block, const Step& step) {
   block.launch.device().fences.fetch_add(1);
-  block.paths.note_poll(true);  // A loop with a fence often waits on a plain load.
+  block.paths.patience.note_poll(true);  // A loop with a fence often waits on a plain load.
   return &step + 1;
 }
 
