@@ -160,10 +160,12 @@ TEST_CASE("a result is flushed if it is subnormal when rounded to full precision
   CHECK(mode.round({false, -152, (4 * precision) - 2}) == ops::f32.smallest_normal());
 }
 
-double evaluate(SoftF32 (*function)(SoftF32), float x) { return value_of<float>(function(SoftF32{bits_of(x)}).bits()); }
+double evaluate(SoftF32 (*function)(const SoftF32&), float x) {
+  return value_of<float>(function(SoftF32{bits_of(x)}).bits());
+}
 
 /// The largest error over seeded numbers between `lowest` and `highest`, relative to `floor` where results are smaller.
-double largest_error(SoftF32 (*function)(SoftF32), double (*reference)(double), float lowest, float highest,
+double largest_error(SoftF32 (*function)(const SoftF32&), double (*reference)(double), float lowest, float highest,
                      double floor) {
   Numbers numbers(ops::f32);
   double largest = 0;

@@ -87,12 +87,18 @@ struct Block {
 
   /// Gives the active threads a value, at no cost for each unless others still need the slot.
   GPUX_DETAIL_INLINE void assign(Slot slot, const Affine& value) {
-    if (paths.is_held(slot)) return registers.blend(registers[slot], paths.active(), value);
-    registers[slot].set_affine(value);
+    if (paths.is_held(slot)) {
+      registers.blend(registers[slot], paths.active(), value);
+    } else {
+      registers[slot].set_affine(value);
+    }
   }
   GPUX_DETAIL_INLINE void assign_uniform(Slot slot, Bits value) {
-    if (paths.is_held(slot)) return registers.blend(registers[slot], paths.active(), {value, 0, 0});
-    registers[slot].set_uniform(value);
+    if (paths.is_held(slot)) {
+      registers.blend(registers[slot], paths.active(), {value, 0, 0});
+    } else {
+      registers[slot].set_uniform(value);
+    }
   }
 
   /// Ends the block, unless an earlier fault has. Gives null, for a handler to return.

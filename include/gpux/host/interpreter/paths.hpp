@@ -76,9 +76,12 @@ class Paths {
 
   /// Some of the active threads jump. Once all have, call `resume`.
   GPUX_DETAIL_HOT void branch(const Step& from, std::int32_t distance, const Mask& threads) {
-    if (distance > 0 || patience.lasts()) return leave_at(&from + distance, threads);
-    resting_.emplace_back(threads, &from + distance);
-    patience.rest();
+    if (distance > 0 || patience.lasts()) {
+      leave_at(&from + distance, threads);
+    } else {
+      resting_.emplace_back(threads, &from + distance);
+      patience.rest();
+    }
   }
 
   /// The active threads part ways. The `near` ones jump to the earlier step.

@@ -163,9 +163,11 @@ class RegisterFile {
 
   GPUX_DETAIL_INLINE static void fill_run(Register& reg, const Run& run, const Affine& value) {
     const Bits first = value.at(run.column, run.row);
-    if (reg.width == Width::wide)
-      return fill_progression(reg.lanes<Bits>() + run.first, run.count, first, value.per_column);
-    fill_progression(reg.lanes<std::uint32_t>() + run.first, run.count, first, value.per_column);
+    if (reg.width == Width::wide) {
+      fill_progression(reg.lanes<Bits>() + run.first, run.count, first, value.per_column);
+    } else {
+      fill_progression(reg.lanes<std::uint32_t>() + run.first, run.count, first, value.per_column);
+    }
   }
 
   [[gnu::noinline]] GPUX_DETAIL_HOT void fill(Register& reg) const {

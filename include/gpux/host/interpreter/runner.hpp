@@ -89,26 +89,29 @@ class Runner {
     block_.index = index;
   }
 
+  [[nodiscard]] Bits value_of(const Preset& preset, unsigned thread = 0) const {
+    if (preset.kind == Preset::Kind::constant) return preset.value;
+    if (preset.kind == Preset::Kind::special)
+      return ops::special_value(preset.special, preset.value, block_.surroundings, thread);
+    Bits bits = 0;
+    std::memcpy(&bits, &block_.launch.parameters()[preset.value], bytes_of(preset.type));
+    return RegisterFile::widen({0, Width::wide, preset.type}, bits);
+  }
+
   void set(const Preset& preset, Slot slot) {
     Register& reg = block_.registers[slot];
-    if (preset.kind == Preset::Kind::constant) return reg.set_uniform(preset.value);
-    if (preset.kind == Preset::Kind::parameter) {
-      Bits bits = 0;
-      std::memcpy(&bits, &block_.launch.parameters()[preset.value], bytes_of(preset.type));
-      return reg.set_uniform(RegisterFile::widen({slot, reg.width, preset.type}, bits));
-    }
-    const auto value = [&](unsigned thread) {
-      return ops::special_value(preset.special, preset.value, block_.surroundings, thread);
-    };
-    if (!block_.code.slots[slot].can_vary) return reg.set_uniform(value(0));
-
     const Shape& shape = block_.shape;
-    const Affine guess{value(0), shape.width > 1 ? value(1) - value(0) : 0,
-                       shape.rows > 1 ? value(shape.width) - value(0) : 0};
-    if (is_affine(preset.special)) return reg.set_affine(guess);
-    for (unsigned thread = 0; thread < shape.threads; ++thread)
-      reg.lanes<std::uint32_t>()[thread] = static_cast<std::uint32_t>(value(thread));
-    reg.set_varying();
+    const Bits first = value_of(preset);
+    if (!block_.code.slots[slot].can_vary) {
+      reg.set_uniform(first);
+    } else if (is_affine(preset.special)) {
+      reg.set_affine({first, shape.width > 1 ? value_of(preset, 1) - first : 0,
+                      shape.rows > 1 ? value_of(preset, shape.width) - first : 0});
+    } else {
+      for (unsigned thread = 0; thread < shape.threads; ++thread)
+        reg.lanes<std::uint32_t>()[thread] = static_cast<std::uint32_t>(value_of(preset, thread));
+      reg.set_varying();
+    }
   }
 
   /// Rows count `tid.y` and `tid.z` together, so those are affine unless both vary.

@@ -74,11 +74,11 @@ inline Fault explain(const BlockMemory& memory, const Access& access) {
   Fault fault{FaultKind::out_of_bounds, describe(access.action, access.size, *near), near};
   if (!window.readable) {
     fault.what = "use after free: " + fault.what + ", which was freed";
+  } else if (window.holds(access.address, access.size) && window.allows(access.action)) {
+    fault.kind = FaultKind::misaligned;
+    fault.what += ", which is not aligned to " + counted(access.alignment, "byte");
   } else if (window.holds(access.address, access.size)) {
-    if (window.allows(access.action)) fault.kind = FaultKind::misaligned;
-    fault.what += fault.kind == FaultKind::misaligned ? ", which is not aligned to " + counted(access.alignment, "byte")
-                  : window.writable                   ? ", which has no atomics"
-                                                      : ", which is read-only";
+    fault.what += window.writable ? ", which has no atomics" : ", which is read-only";
   }
   return fault;
 }

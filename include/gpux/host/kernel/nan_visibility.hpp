@@ -10,8 +10,6 @@
 
 namespace gpux::detail::host {
 
-using namespace ptx::literals;
-
 /// Whether its results are the same for every NaN among its sources.
 inline bool ignores_nan_bits(const ptx::Instruction& instruction) {
   if (instruction.type() != ptx::Type::f32) return false;

@@ -58,7 +58,7 @@ inline constexpr auto tanh_numerator = coefficients(1.0F, 0x1.f3e5f8p-4F, 0x1.1e
 inline constexpr auto tanh_denominator = coefficients(1.0F, 0x1.d24b88p-2F, 0x1.5280a8p-6F, 0x1.161c8ep-13F);
 
 template <std::size_t first = 0, F32Lanes T, std::size_t count>
-constexpr T polynomial(T x, const std::array<std::uint32_t, count>& terms) {
+constexpr T polynomial(const T& x, const std::array<std::uint32_t, count>& terms) {
   if constexpr (first + 1 == count) {
     return T{terms[first]};
   } else {
@@ -68,24 +68,24 @@ constexpr T polynomial(T x, const std::array<std::uint32_t, count>& terms) {
 
 /// A NaN in `x` stays.
 template <F32Lanes T>
-constexpr T at_most(T x, T limit) {
+constexpr T at_most(const T& x, const T& limit) {
   return if_less(limit, x, limit, x);
 }
 
 template <F32Lanes T>
-constexpr T ex2(T x) {
+constexpr T ex2(const T& x) {
   const T lowest{bits(-152)};
-  x = at_most(if_less(x, lowest, lowest, x), T{bits(128)});
+  const T bounded = at_most(if_less(x, lowest, lowest, x), T{bits(128)});
   // Adding this rounds x to a whole number, and leaves that in the low bits with twice the exponent's bias.
   const T shifter{bits(0x1.8p23F + 254)};
-  const T shifted = x + shifter;
-  const T fraction = x - (shifted - shifter);
+  const T shifted = bounded + shifter;
+  const T fraction = bounded - (shifted - shifter);
   // Two factors reach subnormal and infinite results with one rounding.
   return polynomial(fraction, exp2_terms) * (shifted >> 1 << 23) * (add_bits(shifted, T{1}) >> 1 << 23);
 }
 
 template <F32Lanes T>
-constexpr T lg2(T x) {
+constexpr T lg2(const T& x) {
   constexpr std::uint32_t root_of_half = bits(0x1.6a09e6p-1F);
   const T normal = if_less(x, T{smallest_normal}, x * T{bits(0x1p24F)}, x);
   const T bias = if_less(x, T{smallest_normal}, T{bits(0x1p23F + 127 + 24)}, T{bits(0x1p23F + 127)});
@@ -102,7 +102,7 @@ constexpr T lg2(T x) {
 /// The angle |x| as a part of a turn, in [-1/2, 1/2]. As on the GPU, the number of turns is first cut toward zero to an
 /// f32, and that error outweighs all others for a large angle.
 template <F32Lanes T>
-constexpr T turns(T x) {
+constexpr T turns(const T& x) {
   const T per_radian{bits(0x1.45f306p-3F)};
   const T angle = x & T{magnitude_mask};
   const T nearest = angle * per_radian;
@@ -116,25 +116,25 @@ constexpr T turns(T x) {
 
 /// The sine of at most a quarter of a turn, either way. Rounding alone would let it pass 1.
 template <F32Lanes T>
-constexpr T sine_of_turns(T x) {
+constexpr T sine_of_turns(const T& x) {
   return at_most((x & T{magnitude_mask}) * polynomial(x * x, sine_terms), T{one}) ^ (x & T{sign_mask});
 }
 
 template <F32Lanes T>
-constexpr T sin(T x) {
+constexpr T sin(const T& x) {
   const T angle = turns(x);
   const T size = angle & T{magnitude_mask};
   return sine_of_turns(at_most(size, T{bits(0.5F)} - size)) ^ ((angle ^ x) & T{sign_mask});
 }
 
 template <F32Lanes T>
-constexpr T cos(T x) {
+constexpr T cos(const T& x) {
   return sine_of_turns(T{bits(0.25F)} - (turns(x) & T{magnitude_mask}));
 }
 
 /// As on the GPU, it is 1 from 8 on.
 template <F32Lanes T>
-constexpr T tanh(T x) {
+constexpr T tanh(const T& x) {
   const T size = x & T{magnitude_mask};
   const T square = size * size;
   const T ratio = size * polynomial(square, tanh_numerator) / polynomial(square, tanh_denominator);

@@ -60,6 +60,7 @@ inline Bits special_value(ptx::Special special, std::uint64_t number, const Surr
   if (axis("%cluster_nctaid.x"_special) < 3) return 1;
 
   const std::uint32_t lane_bit = 1U << (thread % warp_size);
+  const Bits shared_bytes = (Bits{around.static_shared_bytes} + around.dynamic_shared_bytes + 127) / 128 * 128;
   switch (special) {
     case "%laneid"_special: return thread % warp_size;
     case "%warpid"_special: return thread / warp_size;
@@ -80,10 +81,8 @@ inline Bits special_value(ptx::Special special, std::uint64_t number, const Surr
     case "%clock64"_special:
     case "%globaltimer"_special: return nanoseconds_now();
     case "%dynamic_smem_size"_special: return around.dynamic_shared_bytes;
-    case "%total_smem_size"_special:
-      return (around.static_shared_bytes + around.dynamic_shared_bytes + 127) / 128 * 128;
-    case "%aggr_smem_size"_special:
-      return reserved_shared_bytes + (around.static_shared_bytes + around.dynamic_shared_bytes + 127) / 128 * 128;
+    case "%total_smem_size"_special: return shared_bytes;
+    case "%aggr_smem_size"_special: return reserved_shared_bytes + shared_bytes;
     case "%reserved_smem_offset_end"_special:
     case "%reserved_smem_offset_cap"_special: return reserved_shared_bytes;
     case "%reserved_smem_offset_1"_special: return 64;

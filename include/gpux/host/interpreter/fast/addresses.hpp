@@ -61,7 +61,7 @@ GPUX_DETAIL_VECTOR bool translate(const Block& block, const Step& step, const So
       splat<Wide>(reinterpret_cast<std::uintptr_t>(window.host)) + Wide{0, 1, 2, 3} * window.per_thread;
   const ThreadSet& active = block.paths.active();
   for (const unsigned warp : active.warps()) {
-    Wide host = first_threads + warp * warp_size * window.per_thread;
+    Wide host = first_threads + window.per_thread * warp * warp_size;
     const std::byte* addresses = source.of(warp);
     std::uint32_t strays = 0;
 #pragma GCC unroll 8

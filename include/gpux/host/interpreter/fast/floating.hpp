@@ -70,7 +70,7 @@ struct Lanes {
   Narrow v;
 };
 
-template <Lanes (*function)(Lanes)>
+template <Lanes (*function)(const Lanes&)>
 [[gnu::flatten, gnu::noinline]] GPUX_DETAIL_VECTOR Narrow approximately(Narrow a) {
   return function(a).v;
 }

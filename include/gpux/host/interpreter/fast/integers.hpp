@@ -128,27 +128,38 @@ Method select_modular(const Step& step) {
   }
 }
 
+/// Those that only 32-bit types have a fast path for.
+template <class T>
+Method select_for_words(const Step& step) {
+  const ptx::Instruction& instruction = *step.instruction;
+  switch (instruction.opcode) {
+    case "mul"_op:
+      if (instruction.has(".hi"_mod)) return {loop<multiply_high<T>>};
+      return instruction.has(".wide"_mod) ? with_rule<multiply_wide<T>, rules::multiply_wide<T>> : Method{};
+    case "mad"_op:
+      return instruction.has(".wide"_mod) ? with_rule<multiply_add_wide<T>, rules::multiply_add_wide<T>> : Method{};
+    case "min"_op: return has_only(step, {}) ? Method{loop<extreme<T, false>>} : Method{};
+    case "max"_op: return has_only(step, {}) ? Method{loop<extreme<T, true>>} : Method{};
+    case "shf"_op:
+      if (!instruction.has(".wrap"_mod)) return {};
+      return {instruction.has(".l"_mod) ? loop<funnel_shift<true>> : loop<funnel_shift<false>>};
+    default: return {};
+  }
+}
+
 template <class T>
 Method select_typed(const Step& step) {
-  const ptx::Instruction& instruction = *step.instruction;
-  const ptx::Opcode opcode = instruction.opcode;
-  const bool wide = instruction.has(".wide"_mod);
+  const ptx::Opcode opcode = step.instruction->opcode;
   if (opcode == "shr"_op) return {loop<shift_right<T>>};
   if constexpr (sizeof(T) == 2) {
-    if (opcode == "mul"_op && wide) return with_rule<multiply_halves<T>, rules::multiply_wide<T>>;
+    if (opcode == "mul"_op && step.instruction->has(".wide"_mod))
+      return with_rule<multiply_halves<T>, rules::multiply_wide<T>>;
   } else {
     if (opcode == "div"_op) return {loop<lane_by_lane<T, ops::integer::divide<T>>>};
     if (opcode == "rem"_op) return {loop<lane_by_lane<T, ops::integer::remainder<T>>>};
   }
   if constexpr (sizeof(T) == 4) {
-    if (opcode == "mul"_op && wide) return with_rule<multiply_wide<T>, rules::multiply_wide<T>>;
-    if (opcode == "mad"_op && wide) return with_rule<multiply_add_wide<T>, rules::multiply_add_wide<T>>;
-    if (opcode == "mul"_op && instruction.has(".hi"_mod)) return {loop<multiply_high<T>>};
-    if (opcode == "min"_op && has_only(step, {})) return {loop<extreme<T, false>>};
-    if (opcode == "max"_op && has_only(step, {})) return {loop<extreme<T, true>>};
-    if (opcode == "shf"_op && instruction.has(".wrap"_mod)) {
-      return instruction.has(".l"_mod) ? Method{loop<funnel_shift<true>>} : Method{loop<funnel_shift<false>>};
-    }
+    if (const Method method = select_for_words<T>(step); method.loop != nullptr) return method;
   }
   return select_modular<VectorFor<T>>(step);
 }
@@ -166,6 +177,20 @@ inline Method select_move(const Step& step) {
 template <class T>
 inline constexpr Method extend_in_narrow = with_rule<extend_lanes<T, Narrow>, rules::extend_from<T>>;
 
+template <class T>
+Method select_extension(Width from, Width to) {
+  if constexpr (sizeof(T) == 4) {
+    if (from == Width::wide)
+      return to == Width::wide ? with_rule<extend_lanes<T, Wide>, rules::extend_from<T>>
+                               : with_rule<truncate, rules::same>;
+  }
+  if constexpr (sizeof(T) < 8) {
+    if (from == Width::narrow)
+      return to == Width::wide ? with_rule<widen<T>, rules::extend_from<T>> : extend_in_narrow<T>;
+  }
+  return {};
+}
+
 /// A `cvt` between integers extends from the narrower of its types.
 inline Method select_conversion(const Step& step) {
   if (!has_only(step, {}) || step.in[0].offset != 0) return {};
@@ -177,18 +202,7 @@ inline Method select_conversion(const Step& step) {
     if (narrower == ptx::Type::u8) return extend_in_narrow<std::uint8_t>;
     if (narrower == ptx::Type::s8) return extend_in_narrow<std::int8_t>;
   }
-  return by_integer_type(narrower, [&]<class T>(T) -> Method {
-    if constexpr (sizeof(T) == 4) {
-      if (from.width == Width::wide && to.width == Width::wide)
-        return with_rule<extend_lanes<T, Wide>, rules::extend_from<T>>;
-      if (from.width == Width::wide) return with_rule<truncate, rules::same>;
-    }
-    if constexpr (sizeof(T) < 8) {
-      if (from.width == Width::narrow)
-        return to.width == Width::wide ? with_rule<widen<T>, rules::extend_from<T>> : extend_in_narrow<T>;
-    }
-    return {};
-  });
+  return by_integer_type(narrower, [&]<class T>(T) { return select_extension<T>(from.width, to.width); });
 }
 
 }  // namespace gpux::detail::host::interpreter::fast::integers

@@ -22,6 +22,12 @@ GPUX_DETAIL_INLINE Element read(const std::byte* from) {
   return element;
 }
 
+/// Extends the element by its sign, if it has one.
+template <class Lane, class Element>
+GPUX_DETAIL_INLINE Lane read_as(const std::byte* from) {
+  return static_cast<Lane>(read<Element>(from));  // NOLINT(bugprone-signed-char-misuse)
+}
+
 template <class Element, class Lane>
 GPUX_DETAIL_INLINE void write(std::byte* to, Lane value) {
   const auto element = static_cast<Element>(value);
@@ -94,13 +100,13 @@ GPUX_DETAIL_VECTOR_INLINE void load_rows(const ThreadSet& threads, const Rows ro
         store(to + i, widened<V, Element>(from + i * sizeof(Element)));
       store(to + count - size, widened<V, Element>(from + (count - size) * sizeof(Element)));
     } else if (count >= size && stride == 0) {
-      const V value = splat<V>(static_cast<Lane>(read<Element>(from)));
+      const V value = splat<V>(read_as<Lane, Element>(from));
       for (std::size_t i = 0; i < count - size; i += size) store(to + i, value);
       store(to + count - size, value);
     } else {
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < count; ++i)
-        to[i] = static_cast<Lane>(read<Element>(from + static_cast<std::ptrdiff_t>(i) * stride));
+        to[i] = read_as<Lane, Element>(from + static_cast<std::ptrdiff_t>(i) * stride);
     }
   }
 }
@@ -130,7 +136,7 @@ template <class Element, class Lane>
     Lane* lanes = lanes_to_write<Lane>(block, step.values[i]);
     for (const Run& run : block.paths.active().runs()) {
       for (std::size_t thread = run.first, end = thread + run.count; thread < end; ++thread) {
-        lanes[thread] = static_cast<Lane>(read<Element>(host_pointer(pointers[thread]) + i * sizeof(Element)));
+        lanes[thread] = read_as<Lane, Element>(host_pointer(pointers[thread]) + i * sizeof(Element));
       }
     }
   }
@@ -159,7 +165,7 @@ GPUX_DETAIL_VECTOR const Step* load_values(Block& block, const Step& step) {
     return gather<Element, Lane>(block, step);
   for (unsigned i = 0; i < step.count; ++i, rows.addresses.base += sizeof(Element)) {
     if (rows.addresses.is_uniform()) {
-      block.assign_uniform(step.values[i], static_cast<Lane>(read<Element>(host_pointer(rows.addresses.base))));
+      block.assign_uniform(step.values[i], read_as<Lane, Element>(host_pointer(rows.addresses.base)));
       continue;
     }
     Lane* lanes = lanes_to_write<Lane>(block, step.values[i]);

@@ -33,9 +33,9 @@ GPUX_DETAIL_VECTOR_INLINE void copy_rows(Strided from, Strided to, std::size_t w
 GPUX_DETAIL_VECTOR inline void copy_rectangle(Strided from, Strided to, std::size_t width, unsigned rows,
                                               Strided ahead) {
   switch (width) {
-    case 64: return copy_rows<64>(from, to, width, rows, ahead);
-    case 128: return copy_rows<128>(from, to, width, rows, ahead);
-    default: return copy_rows<0>(from, to, width, rows, ahead);
+    case 64: copy_rows<64>(from, to, width, rows, ahead); break;
+    case 128: copy_rows<128>(from, to, width, rows, ahead); break;
+    default: copy_rows<0>(from, to, width, rows, ahead); break;
   }
 }
 

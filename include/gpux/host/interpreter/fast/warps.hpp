@@ -27,11 +27,10 @@ GPUX_DETAIL_INLINE bool have_met(Block& block, const Step& step) {
   const Register& members = block.registers[step.in.back().slot];
   if (members.form != Form::uniform || !block.observers.empty()) return false;
   const ThreadSet& active = block.paths.active();
-  for (const unsigned warp : active.warps()) {
-    const std::uint32_t lanes = active.mask()[warp];
-    if (lanes != (members.affine.base & block.paths.alive()[warp])) return false;
-  }
-  return true;
+  Bits strays = 0;
+  for (const unsigned warp : active.warps())
+    strays |= active.mask()[warp] ^ (members.affine.base & block.paths.alive()[warp]);
+  return strays == 0;
 }
 
 GPUX_DETAIL_HOT inline const Step* synchronise(Block& block, const Step& step) {

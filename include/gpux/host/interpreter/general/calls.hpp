@@ -127,10 +127,10 @@ inline const Step* leave(Block& block, const Step& /*step*/) {
     const Step& site = *activation.call;
     block.call_bytes -= call_bytes(site, *activation.callee);
     pack(block, thread, activation.callee->results);
-    for (auto slot = site.saved.rbegin(); slot != site.saved.rend(); ++slot) {
-      registers.write(registers.whole(*slot), thread, state.saved_registers.back());
-      state.saved_registers.pop_back();
-    }
+    const std::size_t first = state.saved_registers.size() - site.saved.size();
+    for (std::size_t i = 0; i < site.saved.size(); ++i)
+      registers.write(registers.whole(site.saved[i]), thread, state.saved_registers[first + i]);
+    state.saved_registers.resize(first);
     registers.write(registers.whole(block.code.frame), thread, activation.frame);
     block.memory.set_stack_top(thread, activation.stack_top);
     block.notify(&Observer::function_returns, thread, site);

@@ -45,8 +45,11 @@ inline Bits read_element(std::byte* bytes, unsigned size, bool strong) {
 }
 
 inline void write_element(std::byte* bytes, unsigned size, Bits value, bool strong) {
-  if (!strong) return static_cast<void>(std::memcpy(bytes, &value, size));
-  as_atomic(bytes, size, [&]<class T>(std::atomic_ref<T> cell) { cell.store(static_cast<T>(value)); });
+  if (strong) {
+    as_atomic(bytes, size, [&]<class T>(std::atomic_ref<T> cell) { cell.store(static_cast<T>(value)); });
+  } else {
+    std::memcpy(bytes, &value, size);
+  }
 }
 
 /// Runs `visit(thread, bytes, element_size)` on each active thread's `step.count` elements.
