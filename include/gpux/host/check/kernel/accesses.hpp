@@ -1,11 +1,13 @@
 // Shows the checkers each thread's part in a load, a store, an atomic or a fence, before the interpreter runs it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <gpux/host/check/kernel/quick_access.hpp>
@@ -57,12 +59,9 @@ class AccessWatcher {
   }
 
   void update(const Step& step) {
-    const ptx::Instruction& instruction = *step.instruction;
     for (const Use& use : std::span(step.in).subspan(1))
       state_.undefined.require(step, use, "is the operand of an atomic");
     const RaceChecker::Origin origin = begin(step, Action::update);
-    // These also serve to give some of a word's bits their first values.
-    const bool overwrites = instruction.has(".exch"_mod) || instruction.has(".and"_mod) || instruction.has(".or"_mod);
     Touch touch{.access = access_};
     for (const Lane& lane : active_) {
       if (!resolve(step, lane, touch)) return;
@@ -70,8 +69,8 @@ class AccessWatcher {
       state_.races.note(origin, touch);
       publish(step, touch);
       if (UndefinedChecker::is_defined(touch)) continue;
-      if (!overwrites && std::ranges::count(std::span(touch.defined, access_.size), 0) ==
-                             std::ssize(std::span(touch.defined, access_.size))) {
+      if (std::cmp_equal(std::ranges::count(std::span(touch.defined, access_.size), 0), access_.size) &&
+          !may_initialise(*step.instruction)) {
         return state_.undefined.report(state_.undefined.load(step, touch, 0, 1), "is updated by an atomic",
                                        block_.culprit(step, touch.access));
       }
@@ -138,11 +137,20 @@ class AccessWatcher {
                                       : static_cast<void>(std::memcpy(touch.bytes, stored.data(), touch.access.size));
   }
 
+  /// An `or` can give bits their first values only along with an `and`, as in a bitmap that is written bit by bit.
+  bool may_initialise(const ptx::Instruction& atomic) {
+    if (!atomic.has(".or"_mod)) return atomic.has(".exch"_mod) || atomic.has(".and"_mod);
+    clears_bits_ =
+        clears_bits_ || std::ranges::any_of(block_.code.steps, [](const Step& step) {
+          return step.instruction != nullptr && is_atomic(*step.instruction) && step.instruction->has(".and"_mod);
+        });
+    return clears_bits_;
+  }
+
   /// Lists the active threads' addresses, and counts the step's results as defined.
   RaceChecker::Origin begin(const Step& step, Action action) {
-    access_ = {
-        0,     step.space, 0, interpreter::general::access_size(step), interpreter::general::access_alignment(step),
-        action};
+    const auto size = interpreter::general::access_size(step);
+    access_ = {0, step.space, 0, size, interpreter::general::access_alignment(step), action};
     state_.undefined.require(step, step.in[0], "is used as an address");
     const interpreter::ThreadSet& active = block_.paths.active();
     for (const Use& use : step.out) state_.undefined.registers.clear(use, active);
@@ -189,6 +197,7 @@ class AccessWatcher {
   Access access_{};  // What the threads' accesses have in common.
   std::vector<Lane> lanes_ = std::vector<Lane>(block_.shape.threads);
   std::span<const Lane> active_;  // The first of `lanes_`.
+  bool clears_bits_ = false;      // The kernel is known to have an atomic `and`.
 };
 
 }  // namespace gpux::detail::host::check

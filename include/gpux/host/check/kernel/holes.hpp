@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include <gpux/host/check/kernel/global_shadow.hpp>
@@ -42,7 +43,7 @@ class Holes {
   }
 
   std::optional<Error> verdict(const Launch& launch) {
-    std::ranges::stable_sort(holes_, {}, &Hole::begin);
+    std::ranges::sort(holes_, {}, [](const Hole& hole) { return std::pair(hole.begin, order_of(hole)); });
     std::optional<Hole> worst;
     for (auto next = holes_.begin(); next != holes_.end();) {
       Hole hole = *next;

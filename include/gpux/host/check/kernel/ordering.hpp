@@ -20,7 +20,7 @@ namespace gpux::detail::host::check {
 /// What the strong writes to one location have published.
 struct Published {
   Clock to_device;
-  Clock to_block;
+  Clock to_block;  ///< Includes `to_device`, so that threads which poll have nothing to compute.
   std::uint64_t block = 0;
 };
 
@@ -67,8 +67,15 @@ struct Knowledge {
 
   friend bool operator==(const Knowledge&, const Knowledge&) = default;
   friend Knowledge join(const Knowledge& a, const Knowledge& b) {
-    return {join(a.seen, b.seen), join(a.fenced_for_block, b.fenced_for_block),
-            join(a.fenced_for_device, b.fenced_for_device)};
+    // The three are often one clock, and should stay so: joining a clock with itself takes no time.
+    Knowledge joined{.seen = join(a.seen, b.seen)};
+    joined.fenced_for_block = a.fenced_for_block == a.seen && b.fenced_for_block == b.seen
+                                  ? joined.seen
+                                  : join(a.fenced_for_block, b.fenced_for_block);
+    joined.fenced_for_device = a.fenced_for_device == a.fenced_for_block && b.fenced_for_device == b.fenced_for_block
+                                   ? joined.fenced_for_block
+                                   : join(a.fenced_for_device, b.fenced_for_device);
+    return joined;
   }
 };
 
@@ -165,9 +172,10 @@ class BlockOrdering {
     const Knowledge& known = knowledge_of(thread);
     if (!known.fenced_for_block) return;
     Published& published = (is_shared ? in_shared_memory_ : timeline_.in_global_memory)[location];
-    published.to_device = join(published.to_device, known.fenced_for_device);
-    published.to_block = join(published.block == block_ ? published.to_block : Clock{}, known.fenced_for_block);
-    published.block = block_;
+    const Clock& to_block = published.block == block_ ? published.to_block : published.to_device;
+    const Knowledge joined = join(Knowledge{to_block, to_block, published.to_device},
+                                  {known.fenced_for_block, known.fenced_for_block, known.fenced_for_device});
+    published = {joined.fenced_for_device, joined.fenced_for_block, block_};
   }
 
   /// A strong read takes it up. Real code often leaves out the fence on this side, so none is asked for.
@@ -176,7 +184,7 @@ class BlockOrdering {
     const auto found = publications.empty() ? publications.end() : publications.find(location);
     if (found == publications.end()) return;
     const Published& published = found->second;
-    const Clock seen = published.block == block_ ? join(published.to_device, published.to_block) : published.to_device;
+    const Clock& seen = published.block == block_ ? published.to_block : published.to_device;
     learn(thread, {seen, seen, published.to_device});
   }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <gpux/host/check/kernel/block_shadow.hpp>
+#include <gpux/host/check/kernel/equal_stores.hpp>
 #include <gpux/host/check/kernel/ordering.hpp>
 #include <gpux/host/interpreter/general/memory.hpp>
 
@@ -21,6 +22,11 @@ enum class Reach : std::uint8_t { none, block, device };
 
 inline bool is_atomic(const ptx::Instruction& instruction) {
   return instruction.opcode == "atom"_op || instruction.opcode == "red"_op;
+}
+
+/// Whether an atomic often leaves its word as it is, so that it pays to look first.
+inline bool is_conditional(const ptx::Instruction& atomic) {
+  return !atomic.has(".add"_mod) && !atomic.has(".inc"_mod) && !atomic.has(".dec"_mod) && !atomic.has(".xor"_mod);
 }
 
 inline Reach reach_of(const ptx::Instruction& instruction) {
@@ -108,7 +114,7 @@ class RaceChecker {
       const bool silent = stored != nullptr && is_silent(touch, stored, done, count);
       const Record record(ordering_.now(), touch.access.thread, origin.site, silent ? Kind::silent_write : origin.kind,
                           bytes);
-      note(origin, touch, record, cell);
+      note(origin, touch, offset / 4, record, cell);
       done += count;
     }
   }
@@ -131,17 +137,18 @@ class RaceChecker {
 
   static bool changes(Kind kind) { return kind >= Kind::strong_write; }
 
-  [[gnu::always_inline]] void note(const Origin& origin, const Touch& touch, Record access, Cell& cell) {
+  [[gnu::always_inline]] void note(const Origin& origin, const Touch& touch, std::uint64_t word, Record access,
+                                   Cell& cell) {
     for (Record& earlier : cell) {
       if ((earlier.bytes() & access.bytes()) == 0 || !(changes(earlier.kind()) || changes(access.kind()))) continue;
-      if (!ordering_.is_behind_barrier(earlier.time())) weigh(touch, earlier, access);
+      if (!ordering_.is_behind_barrier(earlier.time())) weigh(touch, word, earlier, access);
       const bool superseded = access.kind() == Kind::write || (origin.observes && earlier.kind() == Kind::strong_write);
       if (superseded) earlier.remove_bytes(access.bytes());
     }
     remember(cell, access);
   }
 
-  void weigh(const Touch& touch, Record& earlier, Record access) {
+  void weigh(const Touch& touch, std::uint64_t word, Record& earlier, Record access) {
     RaceSites::Facts& first = sites_[earlier.site()];
     const RaceSites::Facts& second = sites_[access.site()];
     const Reach reach = std::min(first.reach, second.reach);
@@ -149,25 +156,38 @@ class RaceChecker {
     if (ordering_.precedes(earlier.time(), earlier.thread(), access.thread())) {
       first.precedes_atomic |= second.action == Action::update && earlier.thread() == access.thread();
     } else if (access.kind() == Kind::silent_write && earlier.kind() == Kind::write) {
-      earlier.set_kind(Kind::silent_write);
-    } else {
+      // In global memory, those who store the same are too many to list, and the first stops counting instead.
+      touch.region == nullptr ? equal_stores_.add(word, earlier, access.thread())
+                              : earlier.set_kind(Kind::silent_write);
+    } else if (touch.region != nullptr || second.action != Action::read ||
+               !equal_stores_.one_precedes(word, earlier, access.thread())) {
       report(touch, earlier, access);
     }
+  }
+
+  /// What the two accesses lack. `is_near` if they are of one block.
+  static const char* remedy_for(Record earlier, Record access, bool is_near, bool are_strong) {
+    if (!is_near) return are_strong ? "a scope wider than the block" : "an atomic, or a fence and a flag,";
+    return earlier.thread() / ops::warp_size == access.thread() / ops::warp_size ? "a barrier or a __syncwarp"
+                                                                                 : "a barrier";
   }
 
   [[gnu::noinline]] void report(const Touch& touch, Record earlier, Record access) {
     const RaceSites::Facts& first = sites_[earlier.site()];
     const RaceSites::Facts& second = sites_[access.site()];
     std::optional<std::uint32_t> guess;
-    if (earlier.kind() == Kind::read && is_atomic(*second.instruction)) guess = earlier.site();
+    if (earlier.kind() == Kind::read && is_atomic(*second.instruction)) {
+      guess = earlier.site();
+      // Only two of a word's readers are remembered, so the atomic's own thread may well have been one.
+      sites_[*guess].precedes_atomic |=
+          is_conditional(*second.instruction) && ordering_.is_of_this_turn(earlier.time());
+    }
     if (access.kind() == Kind::read && is_atomic(*first.instruction)) guess = access.site();
     if (block_.fault || (guess && (sites_[*guess].is_suspect || sites_[*guess].precedes_atomic))) return;
 
     const std::uint64_t other_block = ordering_.block_at(earlier.time());
-    const char* remedy = earlier.thread() / ops::warp_size == access.thread() / ops::warp_size
-                             ? "a barrier or a __syncwarp"
-                             : "a barrier";
-    if (other_block != block_.index) remedy = "an atomic, or a fence and a flag,";
+    const char* remedy =
+        remedy_for(earlier, access, other_block == block_.index, std::min(first.reach, second.reach) != Reach::none);
     const Finding::Memory memory = memory_of(block_.memory, touch.access).value_or(Finding::Memory{});
     Report report(block_.launch, {FaultKind::race,
                                   describe(second.action, touch.access.size, memory) + ", without " + remedy +
@@ -207,6 +227,7 @@ class RaceChecker {
   Block& block_;
   const BlockOrdering& ordering_;
   RaceSites& sites_;
+  EqualStores equal_stores_{ordering_};
 };
 
 }  // namespace gpux::detail::host::check
