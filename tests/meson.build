@@ -11,7 +11,7 @@ test_deps = {}
 # What it runs, as `name: executable`.
 test_needs = {}
 
-foreach folder : ['core', 'ptx', 'memory', 'cuda', 'host', 'host/ops', 'host/interpreter', 'api', 'conformance', 'tools']
+foreach folder : ['core', 'ptx', 'memory', 'cuda', 'host', 'host/ops', 'host/interpreter', 'host/check', 'api', 'conformance', 'tools']
   if import('fs').exists(folder / 'meson.build')
     subdir(folder)
   endif

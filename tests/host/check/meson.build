@@ -1,0 +1,1 @@
+tests += {'host-check': files('kernels.cpp')}
