@@ -11,10 +11,8 @@ test_deps = {}
 # What it runs, as `name: executable`.
 test_needs = {}
 
-foreach folder : ['core', 'ptx', 'memory', 'cuda', 'host', 'host/ops', 'host/interpreter', 'host/check', 'api', 'conformance', 'tools']
-  if import('fs').exists(folder / 'meson.build')
-    subdir(folder)
-  endif
+foreach folder : ['core', 'ptx', 'memory', 'cuda', 'host/ops', 'host/interpreter', 'host/check', 'api', 'conformance', 'tools']
+  subdir(folder)
 endforeach
 
 # Optimising a test takes longer than running it, unless the engine is compiled into it.
