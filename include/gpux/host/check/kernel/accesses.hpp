@@ -71,8 +71,9 @@ class AccessWatcher {
       if (UndefinedChecker::is_defined(touch)) continue;
       if (std::cmp_equal(std::ranges::count(std::span(touch.defined, access_.size), 0), access_.size) &&
           !may_initialise(*step.instruction)) {
-        return state_.undefined.report(state_.undefined.load(step, touch, 0, 1), "is updated by an atomic",
-                                       block_.culprit(step, touch.access));
+        state_.undefined.report(state_.undefined.load(step, touch, 0, 1), "is updated by an atomic",
+                                block_.culprit(step, touch.access));
+        return;
       }
       taint_results(step, touch);
       UndefinedChecker::define(touch);
@@ -90,8 +91,9 @@ class AccessWatcher {
       if (creates || origin.kind != Kind::write) state_.races.note(origin, touch);
       if (creates) UndefinedChecker::define(touch);
       if (UndefinedChecker::is_defined(touch)) continue;
-      return state_.undefined.report(state_.undefined.load(step, touch, 0, 8), "is used as an mbarrier",
-                                     block_.culprit(step, touch.access));
+      state_.undefined.report(state_.undefined.load(step, touch, 0, 8), "is used as an mbarrier",
+                              block_.culprit(step, touch.access));
+      return;
     }
   }
 

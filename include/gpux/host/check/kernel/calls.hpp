@@ -78,10 +78,10 @@ class CallWatcher {
     take_saved(thread);
   }
 
-  void stack_grows(unsigned thread, std::uint32_t old_top, std::uint32_t begin) {
+  void stack_grows(unsigned thread, std::uint32_t old_top, std::uint32_t variable) {
     Definedness& stack = state_.shadow.stack_of(thread);
-    stack.paint(old_top, begin, 0, no_variable);
-    stack.paint(begin, block_.memory.stack_top(thread), 0, 0);
+    stack.paint(old_top, variable, 0, no_variable);
+    stack.paint(variable, block_.memory.stack_top(thread), 0, 0);
   }
 
   void system_is_called(const Step& step, unsigned thread, SystemCall function, std::span<const Bits> arguments) {

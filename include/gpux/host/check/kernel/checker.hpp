@@ -34,30 +34,18 @@ class Checker final : public interpreter::Observer {
   void block_resumes() override { state_.ordering.resume(); }
 
   void step_starts(const Step& step) override {
-    const ptx::Instruction& instruction = *step.instruction;
-    if (step.lane_function != nullptr) return compute(step);
-    if (state_.ordering.now() > Timeline::latest) {
+    if (step.lane_function != nullptr) {
+      compute(step);
+    } else if (state_.ordering.now() > Timeline::latest) {
       block_.fail(FaultKind::time_limit,
                   "a checked launch may synchronise " + std::to_string(Timeline::latest) + " times", step,
                   block_.paths.active().first());
-    }
-    if (instruction.opcode == "fence"_op || instruction.opcode == "membar"_op) return accesses_.fence(step);
-    if (step.in.empty()) return define_results(step);
-    switch (instruction.opcode) {
-      case "ld"_op:
-      case "ldu"_op: return accesses_.load(step);
-      case "st"_op: return accesses_.store(step);
-      case "atom"_op:
-      case "red"_op: return accesses_.update(step);
-      case "mbarrier"_op: return accesses_.mbarrier(step);
-      case "cp"_op:
-        if (instruction.has(".mbarrier"_mod)) return accesses_.mbarrier(step);
-        return step.in.size() > 1 ? copies_.start(step) : void();
-      case "bra"_op:
-      case "brx"_op: return state_.undefined.require(step, step.in[0], "decides a branch");
-      case "call"_op: return calls_.call_starts(step);
-      case "ret"_op: return;
-      default: return steer(step);
+    } else if (step.instruction->opcode == "fence"_op || step.instruction->opcode == "membar"_op) {
+      accesses_.fence(step);
+    } else if (step.in.empty()) {
+      define_results(step);
+    } else {
+      dispatch(step);
     }
   }
 
@@ -106,11 +94,37 @@ class Checker final : public interpreter::Observer {
   }
 
  private:
+  void dispatch(const Step& step) {
+    switch (step.instruction->opcode) {
+      case "ld"_op:
+      case "ldu"_op: accesses_.load(step); break;
+      case "st"_op: accesses_.store(step); break;
+      case "atom"_op:
+      case "red"_op: accesses_.update(step); break;
+      case "mbarrier"_op: accesses_.mbarrier(step); break;
+      case "cp"_op:
+        if (step.instruction->has(".mbarrier"_mod)) {
+          accesses_.mbarrier(step);
+        } else if (step.in.size() > 1) {
+          copies_.start(step);
+        }
+        break;
+      case "bra"_op:
+      case "brx"_op: state_.undefined.require(step, step.in[0], "decides a branch"); break;
+      case "call"_op: calls_.call_starts(step); break;
+      case "ret"_op: break;
+      default: steer(step);
+    }
+  }
+
   void compute(const Step& step) {
     RegisterTaints& taints = state_.undefined.registers;
     if (!taints.any()) return;
-    if (std::ranges::none_of(step.in, [&](const Use& use) { return taints.any(use); })) return define_results(step);
-    block_.paths.active().for_each([&](unsigned thread) { propagate(block_, taints, step, thread); });
+    if (std::ranges::any_of(step.in, [&](const Use& use) { return taints.any(use); })) {
+      block_.paths.active().for_each([&](unsigned thread) { propagate(block_, taints, step, thread); });
+    } else {
+      define_results(step);
+    }
   }
 
   void define_results(const Step& step) {
@@ -123,14 +137,13 @@ class Checker final : public interpreter::Observer {
     const bool meets = step.warp_function != nullptr || instruction.has(".warp"_mod);
     if (!meets) {
       for (const Use& use : step.in) state_.undefined.require(step, use, "steers the thread");
-      return define_results(step);
-    }
-    if (interpreter::has_member_mask(instruction)) {
+      define_results(step);
+    } else if (interpreter::has_member_mask(instruction)) {
       state_.undefined.require(step, step.in.back(), "is used as a mask");
-      return divergence_.check_mask(step);
+      divergence_.check_mask(step);
+    } else if (std::ranges::count(instruction.operands, ptx::Operand::Role::address, &ptx::Operand::role) > 0) {
+      state_.undefined.require(step, step.in[0], "is used as an address");
     }
-    const auto address = std::ranges::find(instruction.operands, ptx::Operand::Role::address, &ptx::Operand::role);
-    if (address != instruction.operands.end()) state_.undefined.require(step, step.in[0], "is used as an address");
   }
 
   Block& block_;

@@ -42,8 +42,10 @@ class DivergenceChecker {
     const Arrival arrival = arrival_of(waiters.front());
     for (const interpreter::Waiter& other : waiters) {
       const bool must_agree = is_aligned(*other.step) || is_aligned(*arrival.step);
-      if (other.step != arrival.step && must_agree)
-        return report("threads of one warp wait at different barriers", arrival_of(other), arrival);
+      if (other.step != arrival.step && must_agree) {
+        report("threads of one warp wait at different barriers", arrival_of(other), arrival);
+        return;
+      }
     }
     if (arrival.count % ops::warp_size != 0 || arrival.count > align_up(block_.shape.threads, ops::warp_size)) {
       const std::string what = "a barrier waits for " + counted(arrival.count, "thread") +
@@ -53,8 +55,10 @@ class DivergenceChecker {
     const std::uint32_t number = waiters.front().key;
     if (!arrivals_[number]) arrivals_[number] = arrival;
     const Arrival& first = *arrivals_[number];
-    if (threads_expected(first) != threads_expected(arrival))
-      return report("warps expect different numbers of threads at one barrier", arrival, first);
+    if (threads_expected(first) != threads_expected(arrival)) {
+      report("warps expect different numbers of threads at one barrier", arrival, first);
+      return;
+    }
     // Named barriers exist so that warps can meet from different places. __syncthreads does not.
     if (number == 0 && first.step != arrival.step && is_syncthreads(first) && is_syncthreads(arrival)) {
       report("threads of one block wait at different __syncthreads", arrival, first);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <gpux/host/check/kernel/history.hpp>
@@ -16,7 +17,7 @@
 namespace gpux::detail::host::check {
 
 struct RegionShadow {
-  RegionShadow(const Region& of_region, PagePool& pool) : region(of_region), history(pool, region.size + 3) {}
+  RegionShadow(Region of_region, PagePool& pool) : region(std::move(of_region)), history(pool, region.size + 3) {}
 
   /// Words of the history are those of the memory, wherever the region begins.
   [[nodiscard]] std::uint64_t origin() const { return region.begin & ~std::uint64_t{3}; }

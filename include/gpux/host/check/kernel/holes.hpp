@@ -47,7 +47,7 @@ class Holes {
     std::optional<Hole> worst;
     for (auto next = holes_.begin(); next != holes_.end();) {
       Hole hole = *next;
-      while (++next != holes_.end() && next->region == hole.region && next->begin <= hole.end) {
+      for (++next; next != holes_.end() && next->region == hole.region && next->begin <= hole.end; ++next) {
         hole.end = std::max(hole.end, next->end);
         hole.is_in_row |= next->is_in_row;
       }

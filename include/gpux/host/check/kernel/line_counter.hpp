@@ -26,7 +26,7 @@ class LineTally {
   /// Inlined code also counts for the line that calls it.
   void add(const ptx::Instruction& instruction, std::uint64_t count) {
     const auto& files = image_.module().files;
-    if (files.empty()) return add(image_.name(), instruction.line, count);
+    if (files.empty()) add(image_.name(), instruction.line, count);
     for (const ptx::SourceLine& source : {instruction.source, instruction.caller}) {
       const auto file = files.find(source.file);
       if (source.line != 0 && file != files.end()) add(file->second, source.line, count);

@@ -20,7 +20,8 @@ namespace gpux::detail::host::check {
 /// What the strong writes to one location have published.
 struct Published {
   Clock to_device;
-  Clock to_block;  ///< Includes `to_device`, so that threads which poll have nothing to compute.
+  Clock to_block;
+  Clock to_both;  ///< Their join, once a thread of the block has asked: many may poll.
   std::uint64_t block = 0;
 };
 
@@ -172,19 +173,21 @@ class BlockOrdering {
     const Knowledge& known = knowledge_of(thread);
     if (!known.fenced_for_block) return;
     Published& published = (is_shared ? in_shared_memory_ : timeline_.in_global_memory)[location];
-    const Clock& to_block = published.block == block_ ? published.to_block : published.to_device;
-    const Knowledge joined = join(Knowledge{to_block, to_block, published.to_device},
-                                  {known.fenced_for_block, known.fenced_for_block, known.fenced_for_device});
-    published = {joined.fenced_for_device, joined.fenced_for_block, block_};
+    const Clock to_device = join(published.to_device, known.fenced_for_device);
+    const Clock to_block = join(published.block == block_ ? published.to_block : Clock{}, known.fenced_for_block);
+    if (to_device != published.to_device || to_block != published.to_block) published = {to_device, to_block, {}};
+    published.block = block_;
   }
 
   /// A strong read takes it up. Real code often leaves out the fence on this side, so none is asked for.
   void acquire(unsigned thread, const std::byte* location, bool is_shared) {
-    const Publications& publications = is_shared ? in_shared_memory_ : timeline_.in_global_memory;
+    Publications& publications = is_shared ? in_shared_memory_ : timeline_.in_global_memory;
     const auto found = publications.empty() ? publications.end() : publications.find(location);
     if (found == publications.end()) return;
-    const Published& published = found->second;
-    const Clock& seen = published.block == block_ ? published.to_block : published.to_device;
+    Published& published = found->second;
+    if (published.block == block_ && !published.to_both)
+      published.to_both = join(published.to_device, published.to_block);
+    const Clock& seen = published.block == block_ ? published.to_both : published.to_device;
     learn(thread, {seen, seen, published.to_device});
   }
 

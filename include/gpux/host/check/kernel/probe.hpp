@@ -61,8 +61,15 @@ using interpreter::general::LaneValues;
 inline void probe_comparison(ptx::Type type, const LaneValues& undefined, unsigned probe, LaneValues& in) {
   const auto fill = [&](std::size_t i, Bits bits) { in[i] = (in[i] & ~undefined[i]) | (bits & undefined[i]); };
   const Bits least = is_signed(type) ? Bits{1} << (bits_of(type) - 1) : 0;
-  fill(0, probe == 0 ? least : probe == 1 ? ~least : in[1]);
-  fill(1, probe == 0 ? ~least : probe == 1 ? least : in[0]);
+  const Bits extreme = probe == 0 ? least : ~least;
+  fill(0, probe < 2 ? extreme : in[1]);
+  fill(1, probe < 2 ? ~extreme : in[0]);
+}
+
+/// No probe need hit the float that is looked for, so all results change. Of a pair, each half has its own.
+inline LaneValues changed_by_comparing_floats(const ptx::Instruction& instruction, Bits undefined) {
+  if (instruction.opcode != "setp"_op || !name_of(instruction.type()).ends_with("x2")) return {~Bits{0}, ~Bits{0}};
+  return {(undefined & 0xFFFF) != 0 ? ~Bits{0} : 0, undefined >> 16 != 0 ? ~Bits{0} : 0};
 }
 
 /// For a step that has a lane function.
@@ -82,10 +89,7 @@ inline void propagate(Block& block, RegisterTaints& taints, const Step& step, un
       (opcode == "setp"_op || opcode == "set"_op || opcode == "testp"_op) && (undefined[0] | undefined[1]) != 0;
   const ptx::Type compared = step.instruction->types[opcode == "set"_op ? 1 : 0];
   if (compares && is_float(compared)) {
-    // No probe need hit the value that is looked for. Of a pair, each half has a result of its own.
-    const bool by_halves = opcode == "setp"_op && name_of(step.instruction->type()).ends_with("x2");
-    const Bits bits = undefined[0] | undefined[1];
-    changed = {!by_halves || (bits & 0xFFFF) != 0 ? ~Bits{0} : 0, !by_halves || bits >> 16 != 0 ? ~Bits{0} : 0};
+    changed = changed_by_comparing_floats(*step.instruction, undefined[0] | undefined[1]);
   } else if (any) {
     const LaneValues actual = interpreter::general::compute(block.registers, step, thread);
     for (unsigned probe = 0; probe < probe_count; ++probe) {

@@ -46,7 +46,8 @@ class QuickAccess {
       const Record access(now_, thread, site_, Kind::read, bytes);
       if (second.kind() != Kind::read || third.kind() != Kind::read) return false;
       if (first.kind() >= Kind::strong_write && !is_settled(first, thread)) return false;
-      Record& place = first.bytes() == 0 ? first : is_settled(second, thread) ? second : third;
+      Record& reader = is_settled(second, thread) ? second : third;
+      Record& place = first.bytes() == 0 ? first : reader;
       place.differs_only_in_bytes(access) ? place.add_bytes(bytes) : static_cast<void>(place = access);
     }
     return true;

@@ -214,7 +214,10 @@ class RaceChecker {
     Record* place = nullptr;
     int best = 0;
     for (Record& earlier : cell) {
-      if (earlier.differs_only_in_bytes(access)) return earlier.add_bytes(access.bytes());
+      if (earlier.differs_only_in_bytes(access)) {
+        earlier.add_bytes(access.bytes());
+        return;
+      }
       const int score = expendability(earlier, access);
       if (score > best || (score == best && score != 5)) {
         best = score;

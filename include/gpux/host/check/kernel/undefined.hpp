@@ -58,16 +58,20 @@ class UndefinedChecker {
       if (touch.defined != nullptr) touch.defined[i] = undefined ^ 0xFFU;
       if (touch.origins != nullptr) touch.origins[i] = undefined != 0 ? taint.origin : 0;
       if (touch.region != nullptr && undefined != 0 && (taint.origin & computed) != 0) {
-        return report(taint, "is stored in global memory", block_.culprit(step, touch.access));
+        report(taint, "is stored in global memory", block_.culprit(step, touch.access));
+        return;
       }
       is_all_undefined &= undefined == 0xFF;
     }
     if (touch.region == nullptr) return;
     const auto address = reinterpret_cast<std::uintptr_t>(touch.bytes);
     const Holes::Store stored{touch.region, address, address + touch.access.size, block_.culprit(step, touch.access)};
-    if (!is_all_undefined) return holes_.add_value(stored);
-    const Origin& origin = origins[values[0].origin];
-    holes_.add(stored, block_.culprit(*origin.step, origin.access));
+    if (is_all_undefined) {
+      const Origin& origin = origins[values[0].origin];
+      holes_.add(stored, block_.culprit(*origin.step, origin.access));
+    } else {
+      holes_.add_value(stored);
+    }
   }
 
   /// Gives a fault if the operand has undefined bits in any active thread. `use` completes "a value ...".
