@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <functional>
 #include <random>
 #include <string>
 #include <string_view>
@@ -196,9 +197,12 @@ Words random_words(const Form& form, std::mt19937& random) {
     if (!slot.is_optional || random() % 2 == 0) words.push_back(slot.choices[random() % slot.choices.size()]);
   }
   if (form.opcode == "createpolicy"_op) return words;  // Its two priorities are told apart by their order.
-  const auto ordered =
-      std::ranges::stable_partition(words, [](auto word) { return sequence_of(word) == Sequence::none; });
-  std::shuffle(words.begin(), ordered.begin(), random);
+  const auto is_free = [](auto word) { return sequence_of(word) == Sequence::none; };
+  Words ordered = words;
+  std::erase_if(ordered, is_free);
+  std::erase_if(words, std::not_fn(is_free));
+  std::ranges::shuffle(words, random);
+  words.insert(words.end(), ordered.begin(), ordered.end());
   return words;
 }
 
