@@ -175,7 +175,11 @@ class Stream {
   template <std::invocable<const Status&> Callback>
   [[nodiscard]] Status add_callback(Callback callback) {
     GPUX_TRY(admit("add_callback"));
-    return state_->submit("add_callback", detail::make_callback<B>(std::move(callback), state_->device->errors));
+    // These copies outlive the call, should the callback drop the stream.
+    const auto device = state_->device;
+    const auto timeline = state_->timeline;
+    return device->answer("add_callback",
+                          timeline->submit(detail::make_callback<B>(std::move(callback), device->errors)));
   }
 
   /// Calls `work`, with the native handle if it takes one, on this thread and with the device's context current. What

@@ -254,6 +254,16 @@ TEST_CASE_FIXTURE(Checked, "pinned memory may change in stream order, or after a
   }
 }
 
+TEST_CASE_FIXTURE(Checked, "a download into a registered range is the device's write") {
+  Ints range(32, 1);
+  const auto registered = register_memory(device, range).value();
+  stream.copy(registered, values).value();
+  stream.launch(add, one_warp, values, 1).value();
+  CHECK(stream.copy(values, range).has_value());
+  stream.launch(add, one_warp, registered, 1).value();
+  CHECK(fails(other.copy(values, range), Errc::kernel_fault, "two streams"));
+}
+
 TEST_CASE_FIXTURE(Checked, "copies carry what is initialised and what is not") {
   const auto fresh = allocate<int>(stream, 32).value();
   stream.fill(fresh.first(8), 1).value();

@@ -1,10 +1,12 @@
 // What only the host backend has: its options, its limit on memory, and faults that end with their platform.
+#include <chrono>
 #include <cstddef>
 #include <cstdlib>
 #include <random>
 #include <span>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <vector>
 
 #include "support/fixture.hpp"
@@ -115,6 +117,21 @@ TEST_CASE_FIXTURE(Fixture, "ranges are refused registration exactly when they ov
     const bool overlaps = (begin < 11 && end > 10) || (begin < 25 && end > 20);
     REQUIRE(register_memory(device, std::span(bytes).subspan(begin, end - begin)).has_error() == overlaps);
   }
+}
+
+TEST_CASE_FIXTURE(Fixture, "an upload too large to set aside waits for its stream instead") {
+  const std::vector<char> large((std::size_t{256} << 20U) + 1, 1);
+  const auto buffer = allocate<char>(stream, large.size()).value();
+  bool was_reached = false;
+  stream
+      .add_callback([&](const Status&) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        was_reached = true;
+      })
+      .value();
+  stream.copy(large, buffer).value();
+  CHECK(was_reached);
+  CHECK(stream.download(buffer.last(1)).value().front() == 1);
 }
 
 TEST_CASE("what kernels print goes to on_print") {

@@ -92,8 +92,18 @@ TEST_CASE_FIXTURE(Fixture, "a callback may drop objects of every kind, its own s
   gate.open();
   device.sync().value();
   CHECK(ran);
+  device.sync().value();  // The registration ends before its range does.
+}
+
+TEST_CASE_FIXTURE(Fixture, "a range whose registration was dropped in a callback may be registered again at once") {
+  Ints values(8);
+  for (int i = 0; i < 20; ++i) {
+    auto registered = register_memory(device, values);
+    REQUIRE(registered.has_value());
+    stream.add_callback([dropped = std::move(registered)](const Status&) {}).value();
+    stream.sync().value();
+  }
   device.sync().value();
-  CHECK(register_memory(device, values).has_value());
 }
 
 TEST_CASE("a callback may drop the last owner of its device") {

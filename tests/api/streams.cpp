@@ -80,6 +80,17 @@ TEST_CASE_FIXTURE(Fixture, "a wait is for the record before it, whatever then be
   CHECK(other.download(values).value() == Ints{11});
 }
 
+TEST_CASE_FIXTURE(Fixture, "a stream is done once an event at its end is") {
+  const auto values = allocate<int>(stream, 1).value();
+  auto event = device.create_event().value();
+  for (int i = 0; i < 500; ++i) {
+    stream.fill(values, i).value();
+    stream.record(event).value();
+    event.sync().value();
+    REQUIRE(stream.is_done().value());
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "an event that was never recorded is done, and has no time") {
   const auto event = device.create_event().value();
   CHECK(event.device() == device);
@@ -130,12 +141,12 @@ TEST_CASE_FIXTURE(Fixture, "callbacks run in order, though their stream moves, a
 
 TEST_CASE_FIXTURE(Fixture, "what a callback throws or returns is reported, and the stream goes on") {
   stream.add_callback([](const Status&) { throw std::runtime_error("thrown"); }).value();
-  stream.add_callback([](const Status&) -> Status { return Error(Errc::io_failed, "returned"); }).value();
+  stream.add_callback([](const Status&) -> Status { return Error(Errc::kernel_fault, "returned"); }).value();
   CHECK(stream.sync().has_value());
   const auto errors = unobserved.take();
   REQUIRE(errors.size() == 2);
   CHECK(fails(Status(errors[0]), Errc::callback_failed, "thrown"));
-  CHECK(fails(Status(errors[1]), Errc::io_failed, "returned"));
+  CHECK(fails(Status(errors[1]), Errc::kernel_fault, "returned"));
 }
 
 /// Every operation that calls a device, each of which must fail with `code`.

@@ -84,7 +84,7 @@ concept HasMemory = requires(typename B::Device& device, const typename B::Memor
   { memory.copy_address() } -> std::same_as<std::byte*>;
   // A buffer may be part of a Memory: these say which bytes are some buffer's.
   device.range_born(memory, range, writable);
-  device.range_died(range);
+  device.range_died(memory, range);
   // False only for an address that is known to be in no such range, nor at the end of one.
   { device.may_reach(range.data()) } -> std::same_as<bool>;
 };

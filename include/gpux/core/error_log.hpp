@@ -57,6 +57,9 @@ class ErrorLog {
     if (!status) report_or_remember(status.error());
   }
 
+  /// Takes an error of the user's own, which says nothing about the device whatever its code.
+  void report(const Error& error) noexcept { reporter_->report(error); }
+
   /// The device's fault, once the user knows of it.
   [[nodiscard]] Status known_fault() const {
     if (is_known_.load(std::memory_order_acquire)) [[unlikely]]

@@ -58,7 +58,7 @@ class Device {
 
   // The GPU checks no bounds.
   static void range_born(const Memory&, std::span<std::byte>, bool) {}
-  static void range_died(std::span<std::byte>) {}
+  static void range_died(const Memory&, std::span<std::byte>) {}
 
   [[nodiscard]] bool may_reach(const std::byte* address) const {
     const CUdeviceptr pointer = device_pointer(address);

@@ -63,6 +63,16 @@ class AddressSpace {
     return address - below.end() < above->first - address ? below : above->second;
   }
 
+  /// A region that overlaps the `size` bytes at `begin`, if any does. It holds one of their ends, or else is nearer to
+  /// their middle than any region outside them.
+  [[nodiscard]] std::optional<Region> overlapping(std::uint64_t begin, std::uint64_t size) const {
+    for (const std::uint64_t probe : {begin, begin + (size / 2), begin + size - 1}) {
+      auto region = nearest(probe);
+      if (region && region->begin < begin + size && begin < region->end()) return region;
+    }
+    return std::nullopt;
+  }
+
  private:
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Region> regions_;

@@ -1,8 +1,6 @@
 // A host device: an engine, its memory, and the streams that feed it.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -59,7 +57,7 @@ class Device {
   }
 
   [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool /*writable*/) const {
-    if (overlaps_region(number(range.data()), range.size())) {
+    if (space_->overlapping(number(range.data()), range.size())) {
       return failure(Errc::invalid_argument, "some of the range is pinned or registered already");
     }
     return Memory(range.data());
@@ -68,6 +66,7 @@ class Device {
   void range_born(const Memory& memory, std::span<std::byte> range, bool writable) {
     Region region{
         .begin = number(range.data()), .size = range.size(), .writable = writable, .storage = memory.storage()};
+    if (region.storage) evict_registrations(region);
     if (checker_) {
       checker_->range_born(std::move(region), memory.kind() == MemoryKind::device);
       return;
@@ -79,7 +78,8 @@ class Device {
     if (checker_) checker_->range_dropped(range);
   }
 
-  void range_died(std::span<std::byte> range) {
+  void range_died(const Memory& memory, std::span<std::byte> range) {
+    if (was_evicted(memory)) return;
     if (checker_) {
       checker_->range_died(range);
       return;
@@ -102,12 +102,20 @@ class Device {
  private:
   static std::uint64_t number(const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
-  /// A region that overlaps the range holds one of its ends, or else is nearer to its middle than any outside it.
-  [[nodiscard]] bool overlaps_region(std::uint64_t begin, std::uint64_t size) const {
-    return std::ranges::any_of(std::array{begin, begin + (size / 2), begin + size - 1}, [&](std::uint64_t probe) {
-      const auto region = space_->nearest(probe);
-      return region && region->begin < begin + size && begin < region->end();
-    });
+  // A registration that was dropped in a callback dies late. By then its memory may have been freed, and be a buffer's.
+
+  void evict_registrations(const Region& successor) {
+    while (true) {
+      const auto stale = space_->overlapping(successor.begin, successor.size);
+      if (!stale || stale->storage) return;
+      space_->remove(stale->begin);
+    }
+  }
+
+  [[nodiscard]] bool was_evicted(const Memory& memory) const {
+    if (memory.storage()) return false;
+    const auto region = space_->nearest(number(memory.address()));
+    return !region || region->begin != number(memory.address()) || region->storage;
   }
 
   DeviceInfo info_;

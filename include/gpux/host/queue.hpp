@@ -1,6 +1,7 @@
 // Runs items one after another, on a thread of its own.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -26,11 +27,13 @@ class Queue {
     if (thread_.joinable()) thread_.join();
   }
 
-  Status push(Item item) {
+  /// A brief item takes no time and waits for nothing.
+  Status push(Item item, bool is_brief) {
     return guard(Errc::out_of_memory, "the stream cannot queue more work", [&] {
       const std::scoped_lock lock(mutex_);
       if (!thread_.joinable()) thread_ = std::thread([this] { serve(); });
       items_.push_back(std::move(item));
+      if (!is_brief) last_lasting_ = pushed_.count() + 1;
       pushed_.advance();
     });
   }
@@ -38,6 +41,14 @@ class Queue {
   [[nodiscard]] bool is_idle() const {
     const std::uint64_t pushed = pushed_.count();
     return finished_.count() >= pushed;
+  }
+
+  /// As `is_idle`, but it waits for brief items: what one does may be seen before it counts as finished.
+  [[nodiscard]] bool falls_idle() const {
+    const std::uint64_t pushed = pushed_.count();
+    if (finished_.count() < last_lasting_) return false;
+    finished_.wait_for(pushed);
+    return true;
   }
 
   void wait() const { finished_.wait_for(pushed_.count()); }
@@ -60,6 +71,7 @@ class Queue {
 
   Progress pushed_;
   Progress finished_;
+  std::atomic<std::uint64_t> last_lasting_ = 0;
   std::mutex mutex_;
   std::deque<Item> items_;
   std::thread thread_;

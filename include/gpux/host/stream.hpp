@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <utility>
 #include <variant>
@@ -30,25 +31,23 @@ class Stream {
   Status submit(command::Launch<Function> launch) {
     std::vector<std::byte> parameters = launch.packed();
     launch.arguments = {};
-    return queue().push(item(PackedLaunch{launch, std::move(parameters)}));
+    return enqueue(PackedLaunch{launch, std::move(parameters)});
   }
 
   Status submit(command::Fill fill) {
     std::vector<std::byte> pattern(fill.pattern.begin(), fill.pattern.end());
     fill.pattern = pattern;
-    return queue().push(item(fill, std::move(pattern)));
+    return enqueue(fill, std::move(pattern));
   }
 
-  Status submit(command::Copy copy) {
-    return copy.from_kind == MemoryKind::ordinary ? upload(copy) : queue().push(item(copy));
-  }
+  Status submit(command::Copy copy) { return copy.from_kind == MemoryKind::ordinary ? upload(copy) : enqueue(copy); }
 
   Status submit(command::Record<Event> record) {
     const auto milestone = std::make_shared<Milestone>();
     if (may_skip_queue()) {
       milestone->reach();
     } else {
-      GPUX_TRY(queue().push(item(command::Record<Milestone>{milestone.get()}, {}, milestone)));
+      GPUX_TRY(enqueue(command::Record<Milestone>{milestone.get()}, {}, milestone));
     }
     record.event->set_latest(milestone);
     return {};
@@ -57,10 +56,10 @@ class Stream {
   Status submit(command::Wait<Event> wait) {
     const auto milestone = wait.event->latest();
     if (may_skip_queue() && milestone->is_reached()) return {};
-    return queue().push(item(command::Wait<Milestone>{milestone.get()}, {}, milestone));
+    return enqueue(command::Wait<Milestone>{milestone.get()}, {}, milestone);
   }
 
-  Status submit(command::Callback callback) { return queue().push(item(std::move(callback))); }
+  Status submit(command::Callback callback) { return enqueue(std::move(callback)); }
 
   /// Foreign work has no queue here: it is in order if it runs while the stream is idle.
   Status external(UniqueFunction<>& work) const {
@@ -76,7 +75,7 @@ class Stream {
   }
 
   [[nodiscard]] Expected<bool> is_done() const {
-    if (!queue().is_idle()) return false;
+    if (!queue().falls_idle()) return false;
     GPUX_TRY(health_->status());
     return true;
   }
@@ -114,6 +113,7 @@ class Stream {
   };
 
   struct Shared {
+    std::mutex submission;
     Queue<Item> queue;
     std::atomic<std::size_t> staged_bytes = 0;  // Since the queue was last seen idle.
   };
@@ -121,25 +121,31 @@ class Stream {
   [[nodiscard]] Queue<Item>& queue() const { return shared_->queue; }
   [[nodiscard]] bool may_skip_queue() const { return !checker_ && queue().is_idle(); }
 
-  [[nodiscard]] Item item(Command command, std::vector<std::byte> bytes = {},
-                          std::shared_ptr<Milestone> milestone = {}) const {
+  Status enqueue(Command command, std::vector<std::byte> bytes = {}, std::shared_ptr<Milestone> milestone = {}) {
+    // The reaper submits too, and the checker must see the commands in the queue's order.
+    const std::scoped_lock lock(shared_->submission);
     auto checker = checker_ ? checker_->submitted(command) : nullptr;
-    return {std::move(command), health_, std::move(bytes), std::move(milestone), std::move(checker)};
+    const bool is_record = std::holds_alternative<command::Record<Milestone>>(command);
+    return queue().push({std::move(command), health_, std::move(bytes), std::move(milestone), std::move(checker)},
+                        is_record);
   }
 
   /// The source may change once this returns: so it is copied now, to the target or else aside.
   Status upload(command::Copy copy) {
     if (queue().is_idle()) shared_->staged_bytes = 0;
-    shared_->staged_bytes += copy.bytes;
-    if (!may_skip_queue() && shared_->staged_bytes <= most_staged_bytes) {
-      std::vector<std::byte> staged;
-      if (guard(Errc::out_of_memory, "staging", [&] { staged.assign(copy.from, copy.from + copy.bytes); })) {
-        copy.from = staged.data();
-        return queue().push(item(copy, std::move(staged)));
-      }
+    if (may_skip_queue()) {
+      execute(copy, *health_);
+      return {};
     }
+    shared_->staged_bytes += copy.bytes;
+    std::vector<std::byte> staged;
+    if (shared_->staged_bytes <= most_staged_bytes &&
+        guard(Errc::out_of_memory, "staging", [&] { staged.assign(copy.from, copy.from + copy.bytes); })) {
+      copy.from = staged.data();
+      return enqueue(copy, std::move(staged));
+    }
+    GPUX_TRY(enqueue(copy));
     queue().wait();
-    item(copy)();
     return {};
   }
 

@@ -42,11 +42,17 @@ class Allocation : public Origin {
   ~Allocation() {
     if (!memory_) return;
     range_dropped(owner_->backend, range_);
+    const int registrations = tenure_ == Tenure::allocated ? 0 : 1;
+    owner_->dying_registrations += registrations;
     owner_->reaper.release_after_work(
-        [&backend = owner_->backend, range = range_, memory = std::move(*memory_)] { backend.range_died(range); },
+        [&state = *owner_, range = range_, memory = std::move(memory_), registrations]() mutable {
+          state.backend.range_died(*memory, range);
+          memory.reset();
+          state.dying_registrations -= registrations;
+        },
         range_.size());
     // Registered memory is the user's, who may free it as soon as this returns.
-    if (tenure_ == Tenure::allocated || CallbackScope::is_active()) return;
+    if (registrations == 0 || CallbackScope::is_active()) return;
     owner_->reaper.flush();
     owner_->errors->unobserved(seen_done(owner_->backend));
   }
@@ -72,6 +78,16 @@ Expected<typename B::Memory> allocate_or_reclaim(DeviceState<B>& device, MemoryK
   return device.backend.allocate(kind, bytes);
 }
 
+/// If the range is taken, perhaps by a registration that was dropped in a callback, waits for that and tries again.
+template <class B>
+Expected<typename B::Memory> register_or_reclaim(DeviceState<B>& device, std::span<std::byte> range, bool writable) {
+  const bool may_help = device.dying_registrations > 0;
+  auto memory = device.backend.register_memory(range, writable);
+  if (!memory.has_error() || !may_help) return memory;
+  device.reaper.flush();
+  return device.backend.register_memory(range, writable);
+}
+
 template <class B>
 Expected<std::shared_ptr<Allocation<B>>> allocate_elements(const DeviceOwner<B>& device, MemoryKind kind,
                                                            std::size_t count, std::size_t element_size) {
@@ -94,7 +110,7 @@ Expected<std::shared_ptr<Allocation<B>>> register_bytes(const DeviceOwner<B>& de
   GPUX_TRY(device->admit("register_memory"));
   if (range.empty()) return std::make_shared<Allocation<B>>(device, MemoryKind::pinned);
   GPUX_TRY(device->tripwires.allocation.pass());
-  GPUX_TRY(auto memory, device->answer("register_memory", device->backend.register_memory(range, writable)));
+  GPUX_TRY(auto memory, device->answer("register_memory", register_or_reclaim(*device, range, writable)));
   return std::make_shared<Allocation<B>>(device, MemoryKind::pinned,
                                          writable ? Tenure::registered : Tenure::registered_const, std::move(memory),
                                          range.size());

@@ -20,7 +20,9 @@ command::Callback make_callback(Callback callback, std::shared_ptr<ErrorLog> err
   return {[held = std::optional<Callback>(std::move(callback)), errors = std::move(errors),
            ticket = std::move(ticket)](const Status& status) mutable {
     const CallbackScope scope;
-    errors->unobserved(guard(Errc::callback_failed, "a stream's callback threw", [&] { return (*held)(status); }));
+    const Status result = guard(Errc::callback_failed, "a stream's callback threw", [&] { return (*held)(status); });
+    const bool is_passed_on = !result && !status && result.error() == status.error();
+    if (!result && !is_passed_on) errors->report(result.error());
     held.reset();  // What it captured must go inside the scope too.
   }};
 }

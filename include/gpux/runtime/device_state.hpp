@@ -1,6 +1,7 @@
 // What all the objects of one device share.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -55,6 +56,7 @@ struct DeviceState {
   typename B::Device backend;
   const DeviceInfo info;
   Tripwires tripwires;
+  std::atomic<int> dying_registrations = 0;  ///< Dropped, and not yet released.
   Timelines<B> timelines;
   Reaper<B> reaper{timelines, *errors};
 };

@@ -94,8 +94,10 @@ class CheckedCommand final : public CommandChecker {
              });
   }
 
+  /// It touches no memory, and so needs no turn.
   void check(const command::Record<Milestone>& record) {
-    const auto lock = begin(patience_with_waits);
+    const std::scoped_lock lock(ledger_.mutex);
+    ledger_.order.stream_learns(track_, clock_);
     record.event->clock = ledger_.order.clock(track_);
     execute(record, ledger_.health);
   }

@@ -43,8 +43,12 @@ inline Use whole_use(const AddressSpace& space, const char* work, Mode mode, Ran
 
 inline std::vector<Use> uses_of(const AddressSpace& space, const command::Copy& copy) {
   std::vector<Use> uses;
-  if (copy.to_kind != MemoryKind::ordinary)
-    uses.push_back(whole_use(space, "copy", Mode::write, range_of(copy.to, copy.bytes)));
+  // An ordinary target may lie in pinned memory. An ordinary source was read when the copy was submitted.
+  const Range to = range_of(copy.to, copy.bytes);
+  if (const auto region = space.overlapping(to.begin, copy.bytes)) {
+    uses.push_back(
+        whole_use(space, "copy", Mode::write, {std::max(to.begin, region->begin), std::min(to.end, region->end())}));
+  }
   if (copy.from_kind != MemoryKind::ordinary)
     uses.push_back(whole_use(space, "copy", Mode::read, range_of(copy.from, copy.bytes)));
   return uses;
