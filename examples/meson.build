@@ -6,6 +6,6 @@ foreach name, gpux : {'demo': every_backend_dep, 'saxpy': gpux_dep}
 endforeach
 
 if (parts['tests'].allowed() and default_backend == 'host'
-    and dependency('doctest', method: 'pkg-config', required: false).found())
+    and cpp.has_header('doctest/doctest.h', required: parts['tests']))
   subdir('unit-tests')
 endif
