@@ -32,12 +32,12 @@ inline constexpr std::uint64_t region_gap = 64;
 /// Zeroed bytes that are in no address space yet. Empty if the process has no memory left.
 inline std::optional<Region> make_region(std::uint64_t size, std::uint64_t alignment, std::string name,
                                          bool counts_as_undefined = false) {
-  struct Storage {
+  struct Owner {
     Zeroed bytes;
     std::string name;
   };
   if (size > (std::uint64_t{1} << 48)) return std::nullopt;
-  auto storage = std::make_shared<Storage>();
+  auto storage = std::make_shared<Owner>();
   storage->bytes = allocate_zeroed(size + alignment + region_gap + (counts_as_undefined ? size : 0));
   if (!storage->bytes) return std::nullopt;
   storage->name = std::move(name);
