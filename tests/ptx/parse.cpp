@@ -259,12 +259,19 @@ TEST_CASE("every module of the project keeps the front end's promises") {
   CHECK(modules > 0);
 }
 
+TEST_CASE("a sampler's properties hold no brackets, which would hide the kernels after them from the scan") {
+  const std::string start = ".version 8.0\n.target sm_80\n.address_size 64\n.global .samplerref s = {filter_mode = ";
+  CHECK(parse(start + "nearest};", "good.ptx").has_value());
+  CHECK(parse(start + "(nearest};", "bad.ptx").has_error());
+}
+
 TEST_CASE("damaged text keeps them too") {
   const std::string whole = test::read_text("tests/ptx/by_hand.ptx");
   std::mt19937 random(1);
   for (int round = 0; round < 500; ++round) {
     std::string text = whole;
-    const std::string piece = whole.substr(random() % whole.size(), random() % 8);
+    const std::size_t length = random() % 8;
+    const std::string piece = whole.substr(random() % whole.size(), length);
     const std::size_t position = random() % whole.size();
     text.replace(position, random() % 8, piece);
     INFO(text);

@@ -147,6 +147,13 @@ inline std::uint32_t find_redeclared(Context& context, const Declaration& declar
   return is_compatible && is_external ? symbol->index : Symbol::unused;
 }
 
+/// Those of a texture, a sampler or a surface: `{name = value, ...}`.
+inline void skip_properties(Cursor& cursor) {
+  cursor.expect('{');
+  while (!cursor.at_end() && !cursor.at('}') && !cursor.at('{') && !cursor.at('(') && !cursor.at(')')) cursor.skip();
+  cursor.expect('}');
+}
+
 inline void read_initialiser(Context& context, const Declaration& declaration, Variable& variable) {
   if ((variable.space != Space::global && variable.space != Space::constant) || variable.linkage == Linkage::external) {
     context.cursor.fail(declaration.name, "only a .global or .const variable that is not .extern has an initialiser");
@@ -162,9 +169,7 @@ inline void read_variable(Context& context, const Declaration& declaration, Link
   const std::uint32_t earlier = find_redeclared(context, declaration, linkage);
   if (earlier != Symbol::unused && linkage == Linkage::external) return;
   const std::uint32_t index = earlier != Symbol::unused ? earlier : declare_storage(context, declaration);
-  if (declaration.is_opaque && cursor.accept('=')) {
-    while (!cursor.at_end() && !cursor.accept('}')) cursor.skip();
-  }
+  if (declaration.is_opaque && cursor.accept('=')) skip_properties(cursor);
   if (index == Symbol::unused) return;
 
   Variable variable = variable_of(declaration);
