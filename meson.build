@@ -9,7 +9,14 @@ default_backend = get_option('default_backend')
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
 
-boost_dep = dependency('boost', version: '>=1.74')
+# Only Boost's headers are needed, and Meson overlooks those that just the compiler knows of.
+boost_dep = dependency('boost', version: '>=1.74', required: false)
+if not boost_dep.found()
+  if not cpp.compiles('#include <boost/version.hpp>\nstatic_assert(BOOST_VERSION >= 107400, "");')
+    error('the headers of Boost 1.74 or later were not found - install libboost-dev, or set BOOST_ROOT')
+  endif
+  boost_dep = declare_dependency()
+endif
 system_deps = [dependency('threads'), dependency('dl')]
 
 # The CUDA backend needs cuda.h alone, since it opens the driver at run time. Meson's own CUDA dependency would link the

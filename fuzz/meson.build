@@ -3,6 +3,5 @@ executable(
   'fuzz-ptx', 'ptx.cpp',
   cpp_args: fuzz_flags + ['-D_GLIBCXX_ASSERTIONS'],
   link_args: fuzz_flags,
-  include_directories: '../tests',
   dependencies: neutral_dep,
 )

@@ -5,7 +5,7 @@
 #include <iostream>
 #include <string>
 
-#include "ptx/promises.hpp"
+#include "../tests/ptx/promises.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string broken = gpux::test::PromiseChecker::broken_promise({reinterpret_cast<const char*>(data), size});

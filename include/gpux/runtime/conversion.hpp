@@ -30,11 +30,11 @@ constexpr bool holds(const Argument& value) {
   } else if constexpr (std::integral<Parameter>) {
     const auto converted = static_cast<Parameter>(value);
     return static_cast<Argument>(converted) == value && (converted > Parameter{}) == (value > Argument{});
-  } else if constexpr (std::floating_point<Parameter> && std::floating_point<Argument> &&
-                       sizeof(Parameter) < sizeof(Argument)) {
-    const Argument magnitude = value < 0 ? -value : value;
-    const bool is_too_large = magnitude > Argument{std::numeric_limits<Parameter>::max()};
-    return !is_too_large || magnitude > std::numeric_limits<Argument>::max();
+  } else if constexpr (std::floating_point<Parameter> && std::floating_point<Argument>) {
+    using Common = std::common_type_t<Parameter, Argument>;
+    const Common magnitude = value < 0 ? -value : value;
+    const bool is_too_large = magnitude > Common{std::numeric_limits<Parameter>::max()};
+    return !is_too_large || magnitude > Common{std::numeric_limits<Argument>::max()};
   } else {
     return true;
   }
