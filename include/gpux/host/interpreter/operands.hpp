@@ -20,7 +20,7 @@ namespace gpux::detail::host::interpreter {
 class CommonSlots {
  public:
   explicit CommonSlots(Code& code) : code_(code) {
-    for (const Width width : {Width::predicate, Width::narrow, Width::wide}) add(width, true);
+    code_.slots = {{Width::predicate, true}, {Width::narrow, true}, {Width::wide, true}};  // See `spare_slot`.
     code_.frame = add(Width::narrow, true);
   }
 
@@ -41,7 +41,7 @@ class CommonSlots {
 
  private:
   Slot add(Width width, bool can_vary) {
-    code_.slots.push_back({width, can_vary});
+    code_.slots.resize(code_.slots.size() + 1, {width, can_vary});
     return static_cast<Slot>(code_.slots.size() - 1);
   }
 

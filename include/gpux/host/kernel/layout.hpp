@@ -116,7 +116,8 @@ inline Status lay_out_shared(const ModuleImage& image, SharedLayout& layout) {
   layout.static_bytes = layout.dynamic_begin - ops::reserved_shared_bytes;
   if (!image.device().machine.check) {
     const std::uint32_t begin = layout.stretches.front().begin;
-    layout.stretches = {{begin, layout.dynamic_begin - begin, nullptr}};
+    layout.stretches.resize(1);
+    layout.stretches.front() = {begin, layout.dynamic_begin - begin, nullptr};
     return {};
   }
   // The descriptors of `wgmma` reach 256 KiB, which leaves this much beside the most that a block can have. Whole

@@ -17,7 +17,8 @@
 #define GPUX_DETAIL_TARGET
 #endif
 
-#define GPUX_DETAIL_VECTOR GPUX_DETAIL_TARGET GPUX_DETAIL_HOT
+// In this order: g++ 13 forgets a target when `optimize` follows it.
+#define GPUX_DETAIL_VECTOR GPUX_DETAIL_HOT GPUX_DETAIL_TARGET
 #define GPUX_DETAIL_VECTOR_INLINE GPUX_DETAIL_TARGET GPUX_DETAIL_INLINE
 
 namespace gpux::detail::host::interpreter::fast {
