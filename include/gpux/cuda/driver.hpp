@@ -8,56 +8,19 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/shared_library.hpp>
+#include <gpux/cuda/functions/context.hpp>
+#include <gpux/cuda/functions/memory.hpp>
+#include <gpux/cuda/functions/module.hpp>
+#include <gpux/cuda/functions/stream.hpp>
 #include <gpux/cuda/result.hpp>
 
 // Each function with the version of its ABI. The type and the look-up both come from that number, so they agree
 // whichever cuda.h is in use and whichever driver is found.
-#define GPUX_DETAIL_CUDA_FUNCTIONS(X)                                      \
-  X(init, cuInit, 2000)                                                    \
-  X(device_get_count, cuDeviceGetCount, 2000)                              \
-  X(device_get, cuDeviceGet, 2000)                                         \
-  X(device_get_name, cuDeviceGetName, 2000)                                \
-  X(device_get_attribute, cuDeviceGetAttribute, 2000)                      \
-  X(context_retain, cuDevicePrimaryCtxRetain, 7000)                        \
-  X(context_release, cuDevicePrimaryCtxRelease, 11000)                     \
-  X(context_push, cuCtxPushCurrent, 4000)                                  \
-  X(context_pop, cuCtxPopCurrent, 4000)                                    \
-  X(context_synchronize, cuCtxSynchronize, 2000)                           \
-  X(context_get_priority_range, cuCtxGetStreamPriorityRange, 5050)         \
-  X(memory_get_info, cuMemGetInfo, 3020)                                   \
-  X(memory_allocate, cuMemAlloc, 3020)                                     \
-  X(memory_free, cuMemFree, 3020)                                          \
-  X(pinned_allocate, cuMemHostAlloc, 2020)                                 \
-  X(pinned_free, cuMemFreeHost, 2000)                                      \
-  X(pinned_register, cuMemHostRegister, 6050)                              \
-  X(pinned_unregister, cuMemHostUnregister, 4000)                          \
-  X(pinned_get_device_pointer, cuMemHostGetDevicePointer, 3020)            \
-  X(pointer_get_attributes, cuPointerGetAttributes, 7000)                  \
-  X(copy, cuMemcpyAsync, 4000)                                             \
-  X(set_8, cuMemsetD8Async, 3020)                                          \
-  X(set_16, cuMemsetD16Async, 3020)                                        \
-  X(set_32, cuMemsetD32Async, 3020)                                        \
-  X(stream_create, cuStreamCreateWithPriority, 5050)                       \
-  X(stream_destroy, cuStreamDestroy, 4000)                                 \
-  X(stream_synchronize, cuStreamSynchronize, 2000)                         \
-  X(stream_query, cuStreamQuery, 2000)                                     \
-  X(stream_wait_event, cuStreamWaitEvent, 3020)                            \
-  X(stream_add_callback, cuStreamAddCallback, 5000)                        \
-  X(event_create, cuEventCreate, 2000)                                     \
-  X(event_destroy, cuEventDestroy, 4000)                                   \
-  X(event_record, cuEventRecord, 2000)                                     \
-  X(event_query, cuEventQuery, 2000)                                       \
-  X(event_synchronize, cuEventSynchronize, 2000)                           \
-  X(event_elapsed_time, cuEventElapsedTime, 2000)                          \
-  X(module_load, cuModuleLoadDataEx, 2010)                                 \
-  X(module_unload, cuModuleUnload, 2000)                                   \
-  X(module_get_function, cuModuleGetFunction, 2000)                        \
-  X(module_get_global, cuModuleGetGlobal, 3020)                            \
-  X(function_get_attribute, cuFuncGetAttribute, 2020)                      \
-  X(function_set_attribute, cuFuncSetAttribute, 9000)                      \
-  X(function_occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor, 6050) \
-  X(launch, cuLaunchKernel, 4000)                                          \
-  X(launch_cooperative, cuLaunchCooperativeKernel, 9000)
+#define GPUX_DETAIL_CUDA_FUNCTIONS(X)   \
+  GPUX_DETAIL_CUDA_CONTEXT_FUNCTIONS(X) \
+  GPUX_DETAIL_CUDA_MEMORY_FUNCTIONS(X)  \
+  GPUX_DETAIL_CUDA_STREAM_FUNCTIONS(X)  \
+  GPUX_DETAIL_CUDA_MODULE_FUNCTIONS(X)
 
 namespace gpux::detail::cuda {
 

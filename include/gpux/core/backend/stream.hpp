@@ -1,0 +1,34 @@
+// What a backend supplies for streams and events.
+#pragma once
+
+#include <chrono>
+
+#include <gpux/core/backend/gives.hpp>
+#include <gpux/core/commands.hpp>
+
+namespace gpux::detail {
+
+/// An error from either call means that none of the work is running any more.
+template <class T>
+concept Waitable = requires(T& work) {
+  { work.sync() } -> Gives<void>;
+  { work.is_done() } -> Gives<bool>;
+  work.native_handle();
+};
+
+template <class B>
+concept HasStream = Waitable<typename B::Stream> && Waitable<typename B::Event> &&
+                    requires(typename B::Stream& stream, const typename B::Event& event, UniqueFunction<> work) {
+                      { stream.submit(command::Launch<typename B::Function>{}) } -> Gives<void>;
+                      { stream.submit(command::Copy{}) } -> Gives<void>;
+                      { stream.submit(command::Fill{}) } -> Gives<void>;
+                      { stream.submit(command::Record<typename B::Event>{}) } -> Gives<void>;
+                      { stream.submit(command::Wait<typename B::Event>{}) } -> Gives<void>;
+                      { stream.submit(command::Callback{}) } -> Gives<void>;
+                      // Calls `work` on this thread, such that what it does or enqueues is in the stream's order.
+                      { stream.external(work) } -> Gives<void>;
+                      // Both are timed, recorded and done.
+                      { event.elapsed_since(event) } -> Gives<std::chrono::nanoseconds>;
+                    };
+
+}  // namespace gpux::detail

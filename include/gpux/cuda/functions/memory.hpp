@@ -1,0 +1,13 @@
+// The driver's functions for memory; see driver.hpp.
+#pragma once
+
+#define GPUX_DETAIL_CUDA_MEMORY_FUNCTIONS(X)                    \
+  X(memory_get_info, cuMemGetInfo, 3020)                        \
+  X(memory_allocate, cuMemAlloc, 3020)                          \
+  X(memory_free, cuMemFree, 3020)                               \
+  X(pinned_allocate, cuMemHostAlloc, 2020)                      \
+  X(pinned_free, cuMemFreeHost, 2000)                           \
+  X(pinned_register, cuMemHostRegister, 6050)                   \
+  X(pinned_unregister, cuMemHostUnregister, 4000)               \
+  X(pinned_get_device_pointer, cuMemHostGetDevicePointer, 3020) \
+  X(pointer_get_attributes, cuPointerGetAttributes, 7000)
