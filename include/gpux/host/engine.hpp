@@ -17,6 +17,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/finding.hpp>
 #include <gpux/host/address_space.hpp>
+#include <gpux/host/engine_choice.hpp>
 #include <gpux/host/worker_pool.hpp>
 
 namespace gpux::detail::host {
@@ -36,6 +37,7 @@ struct Machine {
   std::shared_ptr<WorkerPool> workers;
   /// Takes all that one launch printed, when it ends.
   std::function<void(std::string_view)> print;
+  HostEngine engine = HostEngine::automatic;
   /// False leaves every instruction to its definition in `ops/`, which is what the fast paths are tested against.
   bool fast_paths = true;
   /// Whether kernels run under the checkers of `check/`.
