@@ -1,7 +1,9 @@
-// The entry point of every test program. With --needs-gpu and no GPU, it reports all of its cases as skipped.
+// The entry point of every test program. It reports all of its cases as skipped if given --needs-gpu where there is no
+// GPU, or --needs-library=NAME where that library does not load.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 #include <filesystem>
 #include <span>
 #include <string_view>
@@ -26,16 +28,24 @@ bool has_gpu() {
          count > 0;
 }
 
+bool is_unmet_need(const char* argument) {
+  constexpr std::string_view library = "--needs-library=";
+  const std::string_view word = argument;
+  if (word.starts_with(library)) return dlopen(argument + library.size(), RTLD_LAZY) == nullptr;
+  return word == "--needs-gpu" && !has_gpu();
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   // Tests name their data relative to the source root. A program moved to another machine is started there.
   std::error_code absent;
   std::filesystem::current_path(GPUX_SOURCE_ROOT, absent);
+  setenv("GPUX_CACHE_DIR", GPUX_TEST_CACHE, /*replace=*/0);  // NOLINT(concurrency-mt-unsafe)
 
   doctest::Context context(argc, argv);
   const std::span words(argv, static_cast<std::size_t>(argc));
-  if (std::ranges::find(words, std::string_view("--needs-gpu")) == words.end() || has_gpu()) return context.run();
+  if (std::ranges::none_of(words, is_unmet_need)) return context.run();
 
   context.addFilter("test-case-exclude", "*");
   context.run();

@@ -10,10 +10,20 @@ gpu_tests = {}
 test_deps = {}
 # What it runs, as `name: executable`.
 test_needs = {}
+# Further runs of a program in `tests`, as `name: {'program': name, 'env': {...}, 'args': [...]}`.
+test_variants = {}
 
-foreach folder : ['core', 'ptx', 'memory', 'cuda', 'host/ops', 'host/interpreter', 'host/check', 'api', 'conformance', 'tools']
+# Every folder is entered from here, so that none is forgotten. One that holds a project of its own is a test's data.
+list_folders = '''find * -mindepth 1 -name meson.build -exec grep -L '^project(' {} + | xargs dirname | LC_ALL=C sort'''
+foreach folder : run_command('sh', '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR" && ' + list_folders, check: true).stdout().split()
   subdir(folder)
 endforeach
+
+# No test touches the user's cache. The examples, and programs started by hand, share a folder.
+test_caches = meson.project_build_root() / 'test-caches'
+if not meson.is_subproject()
+  add_test_setup('default', env: {'GPUX_CACHE_DIR': test_caches / 'shared'}, is_default: true)
+endif
 
 # Optimising a test takes longer than running it, unless the engine is compiled into it.
 test_options = get_option('precompiled') ? ['optimization=0'] : []
@@ -22,20 +32,38 @@ test_main_dep = declare_dependency(
   include_directories: '.',
   link_with: static_library(
     'test-main', 'main.cpp',
-    cpp_args: '-DGPUX_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+    cpp_args: [
+      '-DGPUX_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+      '-DGPUX_TEST_CACHE="@0@"'.format(test_caches / 'shared'),
+    ],
     dependencies: [doctest_dep, system_deps],
     override_options: ['optimization=0'],
   ),
   dependencies: doctest_dep,
 )
 
+programs = {}
+runs = {}
 foreach name, sources : tests
-  program = executable(
-    'test-' + name, sources,
-    dependencies: [neutral_dep, test_main_dep, test_deps.get(name, [])],
-    override_options: test_options,
+  programs += {
+    name: executable(
+      'test-' + name, sources,
+      dependencies: [neutral_dep, test_main_dep, test_deps.get(name, [])],
+      override_options: test_options,
+    ),
+  }
+  runs += {name: {'program': name}}
+endforeach
+
+foreach name, run : runs + test_variants
+  test(
+    name, programs[run['program']],
+    args: run.get('args', []),
+    env: {'GPUX_CACHE_DIR': test_caches / name} + run.get('env', {}),
+    depends: test_needs.get(run['program'], []),
+    suite: ['host', run['program']],
+    timeout: 600,
   )
-  test(name, program, depends: test_needs.get(name, []), suite: 'host', timeout: 600)
 endforeach
 
 foreach name, sources : gpu_tests
@@ -46,7 +74,15 @@ foreach name, sources : gpu_tests
       dependencies: [every_backend_dep, test_main_dep, test_deps.get(name, [])],
       override_options: test_options,
     )
-    test('gpu-' + name, program, args: '--needs-gpu', suite: 'gpu', is_parallel: false, timeout: 600)
+    test(
+      'gpu-' + name, program,
+      args: '--needs-gpu',
+      env: {'GPUX_CACHE_DIR': test_caches / 'gpu-' + name},
+      depends: test_needs.get(name, []),
+      suite: 'gpu',
+      is_parallel: false,
+      timeout: 600,
+    )
   else
     test('gpu-' + name, find_program('sh'), args: ['-c', 'echo "built without cuda.h"; exit 77'], suite: 'gpu')
   endif
