@@ -1,0 +1,73 @@
+// Where the cache is and how large it may grow, as the environment says.
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
+
+namespace gpux::detail::cache {
+
+struct Settings {
+  std::string folder{};  ///< Empty: nothing is kept on disk.
+  std::uint64_t disk_bytes = std::uint64_t{1} << 30U;
+  std::size_t memory_bytes = std::size_t{64} << 20U;
+
+  bool operator==(const Settings&) const = default;
+};
+
+/// Empty if it is not set, or if the program runs with more rights than the user who set it.
+inline std::string_view trusted_variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value != nullptr ? value : "";
+}
+
+inline std::string default_folder() {
+  if (const auto named = trusted_variable("GPUX_CACHE_DIR"); !named.empty()) return std::string(named);
+  if (const auto caches = trusted_variable("XDG_CACHE_HOME"); caches.starts_with('/')) return concat(caches, "/gpux");
+  if (const auto home = trusted_variable("HOME"); home.starts_with('/')) return concat(home, "/.cache/gpux");
+  return "";
+}
+
+/// Reads "4096", "500M" or "2GiB". Every unit is a power of 1024.
+inline Expected<std::uint64_t> parse_size(std::string_view text) {
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  std::string_view unit = text.substr(static_cast<std::size_t>(end - text.data()));
+  if (unit.starts_with(' ')) unit.remove_prefix(1);
+  std::size_t shift = 0;
+  if (const std::size_t letter = std::string_view("KkMmGgTt").find_first_of(unit.substr(0, 1));
+      letter != std::string_view::npos) {
+    shift = 10 * (letter / 2 + 1);
+    unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
+  }
+  if (error != std::errc{} || (!unit.empty() && unit != "B") ||
+      count > std::numeric_limits<std::uint64_t>::max() >> shift) {
+    return failure(Errc::invalid_argument, "GPUX_CACHE_SIZE is '", text, "', but must be a size such as 500M or 2G");
+  }
+  return count << shift;
+}
+
+inline Expected<Settings> settings_from_environment() {
+  Settings settings;
+  const std::string_view mode = trusted_variable("GPUX_CACHE");
+  if (mode.empty() || mode == "on" || mode == "1") {
+    settings.folder = default_folder();
+  } else if (mode == "off" || mode == "0") {
+    settings.memory_bytes = 0;
+  } else if (mode != "memory") {
+    return failure(Errc::invalid_argument, "GPUX_CACHE is '", mode, "', but must be on, memory or off");
+  }
+  if (const std::string_view size = trusted_variable("GPUX_CACHE_SIZE"); !size.empty()) {
+    GPUX_TRY(settings.disk_bytes, parse_size(size));
+  }
+  return settings;
+}
+
+}  // namespace gpux::detail::cache
