@@ -14,9 +14,9 @@ namespace gpux::detail {
 /// Never closed: the library's threads and exit handlers outlive any owner.
 class SharedLibrary {
  public:
-  /// `name` is a path, or a file name for the dynamic loader to search for.
-  static Expected<SharedLibrary> open(const std::string& name) {
-    void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
+  /// `name` is a path, or a file name for the dynamic loader to search for. `flags` are more of `dlopen`'s.
+  static Expected<SharedLibrary> open(const std::string& name, int flags = 0) {
+    void* handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL | flags);
     if (handle == nullptr) return loader_failure();
     return SharedLibrary(handle);
   }

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <chrono>
 #include <cstddef>
-#include <cstdlib>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -16,10 +15,12 @@
 #include <unistd.h>
 
 #include <gpux/core/device_info.hpp>
+#include <gpux/core/environment.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/fail_at.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/host/engine_choice.hpp>
 
 namespace gpux::detail::host {
 
@@ -34,6 +35,8 @@ struct Options {
   std::optional<std::size_t> memory_limit{};
   /// How many threads run the blocks of one launch. Unset: `GPUX_THREADS`, or else one for each usable processor.
   std::optional<int> threads{};
+  /// Unset: `GPUX_ENGINE`, or else automatic.
+  std::optional<HostEngine> engine{};
   /// Sets a device's limits. It does not restrict what PTX may use.
   Version compute_capability{8, 0};
   /// What a device reports, and what bounds a cooperative grid. It has no bearing on speed.
@@ -69,12 +72,6 @@ inline int usable_processors() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-/// Empty if it is not set.
-inline std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): gpux never sets one
-  return value != nullptr ? value : "";
-}
-
 inline Expected<int> default_threads() {
   const std::string_view text = environment("GPUX_THREADS");
   if (text.empty()) return usable_processors();
@@ -93,12 +90,22 @@ inline Expected<bool> default_check() {
   return failure(Errc::invalid_argument, "open: GPUX_CHECK is '", text, "', but must be 0 or 1");
 }
 
-/// `options`, checked, and with `memory_limit`, `threads`, `check` and `coverage` set.
+inline Expected<HostEngine> default_engine() {
+  const std::string_view text = environment("GPUX_ENGINE");
+  if (text.empty()) return HostEngine::automatic;
+  if (const std::optional<HostEngine> engine = engine_named(text)) return *engine;
+  return failure(Errc::invalid_argument, "open: GPUX_ENGINE is '", text, "', but must be auto, interpreter or jit");
+}
+
+/// `options`, checked, and with `memory_limit`, `threads`, `engine`, `check` and `coverage` set.
 inline Expected<Options> complete(Options options) {
   if (!options.memory_limit) options.memory_limit = physical_memory();
   if (!options.coverage) options.coverage = environment("GPUX_COVERAGE");
   if (!options.threads) {
     GPUX_TRY(options.threads, default_threads());
+  }
+  if (!options.engine) {
+    GPUX_TRY(options.engine, default_engine());
   }
   if (!options.check) {
     GPUX_TRY(options.check, default_check());

@@ -16,6 +16,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/host/architecture.hpp>
 #include <gpux/host/device.hpp>
+#include <gpux/host/jit/target.hpp>
 #include <gpux/host/make_checker.hpp>
 #include <gpux/host/make_engine.hpp>
 #include <gpux/host/options.hpp>
@@ -30,6 +31,9 @@ class Platform {
   static Expected<Platform> open(const Options& given) {
     GPUX_TRY(Options options, complete(given));
     GPUX_TRY(const gpux::Limits limits, limits_of(options.compute_capability, options.multiprocessors));
+    if (options.engine == HostEngine::jit) {
+      if (const auto target = jit::host_target(); !target) return in_context(target.error(), "open: engine jit");
+    }
     const Makers makers{make_engine, *options.check ? make_checker : nullptr, make_line_counter};
     return Platform(std::move(options), limits, makers);
   }
@@ -44,6 +48,7 @@ class Platform {
         .memory = space,
         .workers = workers_,
         .print = printer(errors),
+        .engine = *options_.engine,
         .fast_paths = options_.internal.fast_paths,
         .check = *options_.check,
         .time_limit = options_.time_limit,

@@ -1,0 +1,1 @@
+tests += {'machine-code': files('machine_code.cpp')}
