@@ -38,8 +38,6 @@ class [[gnu::visibility("default")]] Cache {
     return current.cache;
   }
 
-  [[nodiscard]] bool is_off() const { return !disk_ && settings_.memory_bytes == 0; }
-
   [[nodiscard]] std::optional<std::string> get(const Key& key) {
     const Digest digest = key.digest();
     std::optional<std::string> bytes = memory_.get(digest);
