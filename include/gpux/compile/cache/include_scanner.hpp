@@ -59,6 +59,7 @@ class IncludeScanner {
   /// For a compiler that began after `start`, and says that it read these files. They are scanned for what could come
   /// to shadow them.
   std::optional<Dependencies> scan(const std::vector<std::string>& files_read) && {
+    if (files_read.empty()) return std::nullopt;
     follows_includes_ = false;
     for (const std::string& file : files_read) {
       const std::string path = path_in("", file);

@@ -11,7 +11,7 @@
 
 #include <gpux/compile/cache/files.hpp>
 #include <gpux/compile/cache/key.hpp>
-#include <gpux/compile/cache/settings.hpp>
+#include <gpux/core/environment.hpp>
 
 namespace gpux::detail::cache {
 
@@ -57,8 +57,8 @@ inline std::vector<std::string> all_folders(const IncludeSearch& search) {
   folders.insert(folders.end(), search.folders.begin(), search.folders.end());
   folders.push_back(search.folder);
   if (search.compiler_lists_files) {
-    append_parts(folders, trusted_variable("CPATH"), ':');
-    append_parts(folders, trusted_variable("CPLUS_INCLUDE_PATH"), ':');
+    append_parts(folders, environment("CPATH"), ':');
+    append_parts(folders, environment("CPLUS_INCLUDE_PATH"), ':');
     folders.insert(folders.end(), {"/usr/local/include", "/usr/include"});
   }
   return folders;

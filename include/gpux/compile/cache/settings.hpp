@@ -4,11 +4,11 @@
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <limits>
 #include <string>
 #include <string_view>
 
+#include <gpux/core/environment.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 
@@ -22,16 +22,10 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
-/// Empty if it is not set, or if the program runs with more rights than the user who set it.
-inline std::string_view trusted_variable(const char* name) {
-  const char* value = secure_getenv(name);
-  return value != nullptr ? value : "";
-}
-
 inline std::string default_folder() {
-  if (const auto named = trusted_variable("GPUX_CACHE_DIR"); !named.empty()) return std::string(named);
-  if (const auto caches = trusted_variable("XDG_CACHE_HOME"); caches.starts_with('/')) return concat(caches, "/gpux");
-  if (const auto home = trusted_variable("HOME"); home.starts_with('/')) return concat(home, "/.cache/gpux");
+  if (const auto named = environment("GPUX_CACHE_DIR"); !named.empty()) return std::string(named);
+  if (const auto caches = environment("XDG_CACHE_HOME"); caches.starts_with('/')) return concat(caches, "/gpux");
+  if (const auto home = environment("HOME"); home.starts_with('/')) return concat(home, "/.cache/gpux");
   return "";
 }
 
@@ -56,7 +50,7 @@ inline Expected<std::uint64_t> parse_size(std::string_view text) {
 
 inline Expected<Settings> settings_from_environment() {
   Settings settings;
-  const std::string_view mode = trusted_variable("GPUX_CACHE");
+  const std::string_view mode = environment("GPUX_CACHE");
   if (mode.empty() || mode == "on" || mode == "1") {
     settings.folder = default_folder();
   } else if (mode == "off" || mode == "0") {
@@ -64,7 +58,7 @@ inline Expected<Settings> settings_from_environment() {
   } else if (mode != "memory") {
     return failure(Errc::invalid_argument, "GPUX_CACHE is '", mode, "', but must be on, memory or off");
   }
-  if (const std::string_view size = trusted_variable("GPUX_CACHE_SIZE"); !size.empty()) {
+  if (const std::string_view size = environment("GPUX_CACHE_SIZE"); !size.empty()) {
     GPUX_TRY(settings.disk_bytes, parse_size(size));
   }
   return settings;
