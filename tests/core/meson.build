@@ -1,1 +1,1 @@
-tests += {'core': files('core.cpp')}
+tests += {'core': files('core.cpp', 'worker_pool.cpp')}

@@ -16,9 +16,9 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/finding.hpp>
+#include <gpux/core/worker_pool.hpp>
 #include <gpux/host/address_space.hpp>
 #include <gpux/host/engine_choice.hpp>
-#include <gpux/host/worker_pool.hpp>
 
 namespace gpux::detail::host {
 

@@ -1,7 +1,6 @@
 // `Host::Options`, and what they come to once the environment and the machine have filled their gaps.
 #pragma once
 
-#include <algorithm>
 #include <charconv>
 #include <chrono>
 #include <cstddef>
@@ -9,9 +8,7 @@
 #include <functional>
 #include <optional>
 #include <string_view>
-#include <thread>
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <gpux/core/device_info.hpp>
@@ -20,6 +17,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/fail_at.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/worker_pool.hpp>
 #include <gpux/host/engine_choice.hpp>
 
 namespace gpux::detail::host {
@@ -64,12 +62,6 @@ inline Status check_count(std::string_view name, int count) {
 
 inline std::size_t physical_memory() {
   return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-}
-
-inline int usable_processors() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
 inline Expected<int> default_threads() {

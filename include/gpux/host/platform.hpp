@@ -14,13 +14,13 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/worker_pool.hpp>
 #include <gpux/host/architecture.hpp>
 #include <gpux/host/device.hpp>
 #include <gpux/host/jit/target.hpp>
 #include <gpux/host/make_checker.hpp>
 #include <gpux/host/make_engine.hpp>
 #include <gpux/host/options.hpp>
-#include <gpux/host/worker_pool.hpp>
 
 namespace gpux::detail::host {
 

@@ -11,6 +11,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/core/progress.hpp>
+#include <gpux/core/worker_pool.hpp>
 
 namespace gpux::detail::host {
 
@@ -59,7 +60,7 @@ class Queue {
   }
 
   bool run_next() {
-    pushed_.wait_for(finished_.count() + 1);
+    pushed_.wait_for(finished_.count() + 1, WorkerPool::patience);
     std::unique_lock lock(mutex_);
     if (items_.empty()) return false;
     Item item = std::move(items_.front());
