@@ -27,3 +27,7 @@ foreach name : benchmark_dep.found() ? ['launch', 'parse'] : []
     build_by_default: parts['benchmarks'].enabled(),
   )
 endforeach
+
+if cuda_dep.found()
+  executable('bench-transfers', 'transfers.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
+endif

@@ -13,6 +13,7 @@
 #include <gpux/runtime/arguments.hpp>
 #include <gpux/runtime/extent.hpp>
 #include <gpux/span.hpp>
+#include <gpux/tensor_view.hpp>
 
 namespace gpux {
 namespace detail {
@@ -20,7 +21,7 @@ namespace detail {
 /// Valid while `argument` lives.
 template <class T>
 ArgumentView view_argument(const T& argument) {
-  if constexpr (AnyView<T>) {
+  if constexpr (AnyView<T> || AnyTensor<T>) {
     return {address_type, static_cast<const void*>(&extent_of(argument).address), use_of(argument)};
   } else if constexpr (std::is_null_pointer_v<T>) {
     static constexpr std::uintptr_t null = 0;  // The bytes of a nullptr_t need not be zero.
@@ -35,9 +36,9 @@ ArgumentView view_argument(const T& argument) {
 /// `Stream::launch` takes a range of these in place of its arguments, and checks them alike.
 class Argument {
  public:
-  /// A copy of a number, a pointer or a struct; a span of a span or a buffer.
+  /// A copy of a number, a pointer or a struct; a view of a span, a buffer or a tensor.
   template <class T>
-    requires(detail::AnyView<T> || std::is_trivially_copyable_v<T>)
+    requires(detail::AnyView<T> || detail::AnyTensor<T> || std::is_trivially_copyable_v<T>)
   Argument(const T& value) : Argument(detail::view_argument(value), Copying{}) {}
 
   /// A copy of `value`, to be checked as a value of that kind and size.

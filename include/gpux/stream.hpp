@@ -15,10 +15,12 @@
 #include <vector>
 
 #include <gpux/argument.hpp>
+#include <gpux/batch.hpp>
 #include <gpux/buffer.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/launch.hpp>
 #include <gpux/event.hpp>
+#include <gpux/future.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/kernel.hpp>
 #include <gpux/runtime/access.hpp>
@@ -27,9 +29,13 @@
 #include <gpux/runtime/hooks.hpp>
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/launcher.hpp>
+#include <gpux/runtime/peer_transfer.hpp>
+#include <gpux/runtime/readback.hpp>
 #include <gpux/runtime/stream_state.hpp>
+#include <gpux/runtime/tensor_transfer.hpp>
 #include <gpux/runtime/transfer.hpp>
 #include <gpux/span.hpp>
+#include <gpux/tensor.hpp>
 
 namespace gpux {
 namespace detail {
@@ -39,6 +45,10 @@ concept OrdinaryRange = std::ranges::input_range<Range> && !DeviceRange<Range, B
 
 template <class T>
 concept Mutable = !std::is_const_v<T>;
+
+/// A span, a buffer or a tensor of backend `B`.
+template <class X, class B>
+concept MemoryOf = (AnyView<X> || AnyTensor<X>) && std::same_as<typename X::backend_type, B>;
 
 }  // namespace detail
 
@@ -118,6 +128,21 @@ class Stream {
     return detail::scatter(to, [&](std::span<const std::byte> bytes) { return transfer<T>(use_of(from), bytes); });
   }
 
+  /// Between tensors and views with the same extents and any strides, and returns as the three above do. One side may
+  /// be a span, a buffer or a contiguous range instead, which is taken as row-major.
+  template <class From, class To>
+    requires detail::TensorPair<From, To>
+  [[nodiscard]] Status copy(From&& from, To&& to) {
+    GPUX_TRY(admit("copy"));
+    return detail::enqueue_tensor_copy(*state_, from, to);
+  }
+
+  /// Makes all the copies, or none if one is refused. Returns as the slowest of them would.
+  [[nodiscard]] Status submit(const Batch<B>& batch) {
+    GPUX_TRY(admit("submit"));
+    return detail::enqueue_batch(*state_, device(), detail::Access::state(batch));
+  }
+
   /// A new buffer with a copy of `from`, ready in this stream's order.
   template <class T>
   [[nodiscard]] Expected<Buffer<std::remove_const_t<T>, B>> upload(const detail::View<T, B>& from) {
@@ -134,12 +159,40 @@ class Stream {
     return buffer;
   }
 
-  /// Waits for the stream, unless `from` has no elements.
-  template <class T>
-  [[nodiscard]] Expected<std::vector<std::remove_const_t<T>>> download(const detail::View<T, B>& from) {
-    GPUX_TRY(auto elements, detail::make_vector<std::remove_const_t<T>>(from.size()));
-    GPUX_TRY(copy(from, elements));
+  template <class T, std::size_t Rank, class From>
+  [[nodiscard]] Expected<Tensor<std::remove_const_t<T>, Rank, B>> upload(const detail::Strided<T, Rank, From>& from,
+                                                                         TensorOptions options = {}) {
+    GPUX_TRY(auto tensor, allocate_tensor<std::remove_const_t<T>>(*this, from.extents(), options));
+    GPUX_TRY(copy(from, tensor));
+    return tensor;
+  }
+
+  /// Waits for the stream, unless `from` has no elements. A tensor's come in row-major order, here and below.
+  template <detail::MemoryOf<B> From, class T = From::value_type>
+  [[nodiscard]] Expected<std::vector<T>> download(const From& from) {
+    GPUX_TRY(auto elements, detail::make_vector<T>(from.size()));
+    GPUX_TRY(detail::scatter(elements, [&](std::span<std::byte> bytes) {
+      return copy(from, std::span(reinterpret_cast<T*>(bytes.data()), elements.size()));
+    }));
     return elements;
+  }
+
+  /// Returns at once, and reads `from` in stream order.
+  template <detail::MemoryOf<B> From, class T = From::value_type>
+  [[nodiscard]] Expected<Future<T, B>> download_async(const From& from) {
+    GPUX_TRY(admit("download_async"));
+    GPUX_TRY(auto elements, allocate_pinned<T>(device(), from.size()));
+    GPUX_TRY(auto arrival, device().create_event({.timing = false}));
+    GPUX_TRY(copy(from, elements));
+    GPUX_TRY(record(arrival));
+    return detail::Access::make<Future<T, B>>(std::move(elements), std::move(arrival));
+  }
+
+  /// As `download`, but makes no copy of memory that the host reaches: pinned, managed, and any of the host backend.
+  template <class T>
+  [[nodiscard]] Expected<Readback<std::remove_const_t<T>>> read(const detail::View<T, B>& from) {
+    GPUX_TRY(admit("read"));
+    return detail::read_back<std::remove_const_t<T>>(*state_, detail::extent_of(from));
   }
 
   /// Sets each element, whatever its size.
@@ -147,6 +200,13 @@ class Stream {
   [[nodiscard]] Status fill(const detail::View<T, B>& to, const std::type_identity_t<T>& value) {
     GPUX_TRY(admit("fill"));
     return detail::enqueue_fill(*state_, use_of(to), std::as_bytes(std::span(std::addressof(value), 1)));
+  }
+
+  template <detail::Mutable T, std::size_t Rank>
+  [[nodiscard]] Status fill(const detail::Strided<T, Rank, B>& to, const std::type_identity_t<T>& value) {
+    GPUX_TRY(admit("fill"));
+    return detail::enqueue_strided_fill(*state_, use_of(to), detail::Access::state(to).layout(),
+                                        std::as_bytes(std::span(std::addressof(value), 1)));
   }
 
   /// Sets each byte.
@@ -212,7 +272,8 @@ class Stream {
 
   template <class T>
   static detail::ArgumentView view(const T& argument) {
-    static_assert(!detail::AnyView<T> || DeviceRange<T, B>, "this memory belongs to another backend");
+    static_assert(!(detail::AnyView<T> || detail::AnyTensor<T>) || detail::MemoryOf<T, B>,
+                  "this memory is ordinary, or belongs to another backend");
     if constexpr (std::same_as<T, Argument>) {
       return argument.view();
     } else {
@@ -245,5 +306,15 @@ class Stream {
 
   std::unique_ptr<detail::StreamState<B>> state_;
 };
+
+/// From one device to another, of any backends. Each stream is of its memory's device, and the copy is in the order of
+/// both. It returns at once where the one device reaches the other, and else once `from` has been read.
+template <class From, class A, detail::Mutable T, class B>
+  requires std::same_as<std::remove_const_t<From>, T>
+[[nodiscard]] Status copy_between(Stream<A>& from_stream, const detail::View<From, A>& from, Stream<B>& to_stream,
+                                  const detail::View<T, B>& to) {
+  return detail::enqueue_peer_copy(detail::Access::state(from_stream).get(), detail::Endpoint(use_of(from)),
+                                   detail::Access::state(to_stream).get(), detail::Endpoint(use_of(to)), sizeof(T));
+}
 
 }  // namespace gpux

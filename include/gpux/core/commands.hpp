@@ -20,8 +20,13 @@ namespace gpux::detail {
 enum class MemoryKind : std::uint8_t {
   device,
   pinned,    ///< The host's, and a device can reach it: allocated so, or registered.
+  managed,   ///< Moves between the host and the device; both reach it.
   ordinary,  ///< The host's alone.
 };
+
+constexpr bool is_shared_with_host(MemoryKind kind) {
+  return kind == MemoryKind::pinned || kind == MemoryKind::managed;
+}
 
 namespace command {
 
@@ -46,20 +51,48 @@ struct Launch {
   }
 };
 
-/// The two sides do not overlap, and at most one is ordinary. Pinned memory goes by its address on the host.
+/// Repeats a row of bytes, or a plane of rows. A pitch is the bytes from one start to the next. Unless `count` is 1,
+/// - a row's pitch is no less than its length, and no more than `largest_pitch`;
+/// - a plane's pitch is a multiple of the row's, and has room for all the rows, which are more than one.
+struct Repeat {
+  static constexpr std::size_t largest_pitch = (std::size_t{1} << 31U) - 1;
+
+  std::size_t count = 1;
+  std::size_t from_pitch = 0;
+  std::size_t to_pitch = 0;
+};
+
+/// The two sides share no byte, and at most one is ordinary. Pinned memory goes by its address on the host. The source
+/// may be that of a stream which this one `reaches`.
 struct Copy {
   const std::byte* from;
   std::byte* to;
-  std::size_t bytes;
+  std::size_t bytes;  ///< Of one row.
   MemoryKind from_kind;
   MemoryKind to_kind;
+  Repeat rows{};
+  Repeat planes{};
 };
 
-/// `bytes` is a multiple of the pattern's size.
+/// Copies of one row each, in any order. None writes what another uses, and none has an ordinary side.
+struct CopyBatch {
+  std::span<const Copy> copies;
+};
+
+/// `bytes` and each `to_pitch` are multiples of the pattern's size.
 struct Fill {
   std::byte* to;
-  std::size_t bytes;
+  std::size_t bytes;  ///< Of one row.
   std::span<const std::byte> pattern;
+  Repeat rows{};
+  Repeat planes{};
+};
+
+/// Moves managed memory ahead of its use. It changes no value.
+struct Prefetch {
+  std::byte* address;
+  std::size_t bytes;
+  bool to_host;
 };
 
 template <class Event>

@@ -80,7 +80,9 @@ inline Expected<Driver> find_functions(const SharedLibrary& library) {
   const auto find = [&]<class Pointer>(EntryPoint<Pointer>& entry, const char* name, int abi) {
     void* address = nullptr;
     const CUresult result = get_address(name, &address, abi, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
-    if (result != CUDA_SUCCESS || address == nullptr) missing = name;
+    if (result != CUDA_SUCCESS) address = nullptr;
+    const bool is_optional = Version{abi / 1000, abi % 1000 / 10} > Driver::oldest_version;
+    if (address == nullptr && !is_optional) missing = name;
     entry = {reinterpret_cast<Pointer>(address), name, driver.translator};
   };
 #define GPUX_DETAIL_FIND(member, function, abi) find(driver.member, #function, abi);

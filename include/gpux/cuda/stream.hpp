@@ -1,8 +1,8 @@
 // The CUDA backend's streams: each command as the driver's calls.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -12,9 +12,11 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
+#include <gpux/core/rows.hpp>
 #include <gpux/core/unique_function.hpp>
 #include <gpux/cuda/callbacks.hpp>
 #include <gpux/cuda/context.hpp>
+#include <gpux/cuda/copy.hpp>
 #include <gpux/cuda/event.hpp>
 #include <gpux/cuda/fill.hpp>
 #include <gpux/cuda/memory.hpp>
@@ -24,29 +26,52 @@ namespace gpux::detail::cuda {
 
 class Stream {
  public:
+  static constexpr bool shares_host_memory = false;
+  static constexpr bool wants_staging = true;
+
   static Expected<Stream> create(const Context& context, StreamOptions options) {
     CUstream stream{};
     GPUX_TRY(context.call(&Driver::stream_create, &stream, CU_STREAM_NON_BLOCKING, options.priority));
-    return Stream(context, stream);
+    return Stream(context, stream, true);
   }
+
+  /// A stream that others made. It is destroyed with this only if `owns`.
+  static Stream adopt(const Context& context, CUstream stream, bool owns) { return {context, stream, owns}; }
 
   /// The driver is given each parameter's address, and so lays them out itself, padding and all.
   Status submit(const command::Launch<Function>& launch) {
     if (launch.cooperative) [[unlikely]]
       return launch_cooperative(launch);
-    // This one call needs no current context.
-    return context_->driver().launch(launch.function->native_handle(), launch.grid[0], launch.grid[1], launch.grid[2],
-                                     launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
-                                     native_handle(), const_cast<void**>(launch.arguments.data()), nullptr);
+    // This one call needs no current context, as a rule.
+    const CUresult result =
+        context_->driver().launch.raw(launch.function->native_handle(), launch.grid[0], launch.grid[1], launch.grid[2],
+                                      launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
+                                      native_handle(), const_cast<void**>(launch.arguments.data()), nullptr);
+    if (result == CUDA_SUCCESS) [[likely]]
+      return {};
+    return launch_failed(launch, result);
   }
 
-  Status submit(const command::Copy& copy) {
-    if (copy.from_kind != MemoryKind::device && copy.to_kind != MemoryKind::device) return copy_on_host(copy);
-    const CUdeviceptr from = device_pointer(copy.from);
-    GPUX_TRY(context_->call(&Driver::copy, device_pointer(copy.to), from, copy.bytes, native_handle()));
+  Status submit(const command::Copy& command) {
+    if (is_on_host(command)) return copy_on_host(command);
+    GPUX_TRY(context_->with([&] { return copy(context_->driver(), native_handle(), command); }));
     // The driver has read pageable memory by now. But an ordinary range may lie in pinned memory, which it reads later.
-    const bool is_unread = copy.from_kind == MemoryKind::ordinary && is_known_to_driver(context_->driver(), from);
+    const bool is_unread = command.from_kind == MemoryKind::ordinary &&
+                           is_known_to_driver(context_->driver(), device_pointer(command.from));
     return is_unread ? sync() : Status();
+  }
+
+  Status submit(command::CopyBatch batch) {
+    if (std::ranges::none_of(batch.copies, is_on_host)) {
+      return context_->with([&] { return copy_all(context_->driver(), native_handle(), batch.copies); });
+    }
+    for (const command::Copy& each : batch.copies) GPUX_TRY(submit(each));
+    return {};
+  }
+
+  Status submit(const command::Prefetch& prefetch) {
+    return context_->call(&Driver::prefetch, device_pointer(prefetch.address), prefetch.bytes,
+                          prefetch.to_host ? CU_DEVICE_CPU : context_->device(), native_handle());
   }
 
   Status submit(const command::Fill& command) {
@@ -79,7 +104,10 @@ class Stream {
     return done;
   }
 
-  [[nodiscard]] CUstream native_handle() const { return handle_.get(); }
+  /// All GPUs share one space of addresses.
+  [[nodiscard]] static bool reaches(const Stream&) { return true; }
+
+  [[nodiscard]] CUstream native_handle() const { return native_; }
 
  private:
   template <class T>
@@ -87,7 +115,16 @@ class Stream {
     return result.has_error() && result.error().code() == Errc::kernel_fault;
   }
 
-  Stream(const Context& context, CUstream stream) : context_(&context), handle_(stream, {&context}) {}
+  Stream(const Context& context, CUstream stream, bool owns)
+      : context_(&context), native_(stream), owned_(owns ? stream : nullptr, {&context}) {}
+
+  /// The default stream is that of whichever context is current.
+  [[gnu::cold, gnu::noinline]] Status launch_failed(const command::Launch<Function>& launch, CUresult result) {
+    if (!is_default(native_)) return context_->driver().translator.error(result, context_->driver().launch.name);
+    return context_->call(&Driver::launch, launch.function->native_handle(), launch.grid[0], launch.grid[1],
+                          launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
+                          native_handle(), const_cast<void**>(launch.arguments.data()), nullptr);
+  }
 
   [[gnu::noinline]] Status launch_cooperative(const command::Launch<Function>& launch) {
     return context_->call(&Driver::launch_cooperative, launch.function->native_handle(), launch.grid[0], launch.grid[1],
@@ -98,17 +135,15 @@ class Stream {
   /// The driver would make the caller wait for such a copy.
   Status copy_on_host(command::Copy copy) {
     std::vector<std::byte> staged;
-    if (copy.from_kind == MemoryKind::ordinary) {
-      GPUX_TRY(guard(Errc::out_of_memory, "staging", [&] { staged.assign(copy.from, copy.from + copy.bytes); }));
-      copy.from = staged.data();
-    }
+    if (copy.from_kind == MemoryKind::ordinary) GPUX_TRY(set_source_aside(copy, staged));
     return submit(command::Callback{[copy, staged = std::move(staged)](const Status& status) {
-      if (status) std::memcpy(copy.to, copy.from, copy.bytes);
+      if (status) copy_rows(copy);
     }});
   }
 
   const Context* context_;
-  Owned<CUstream, &Driver::stream_destroy> handle_;
+  CUstream native_;
+  Owned<CUstream, &Driver::stream_destroy> owned_;
   Callbacks callbacks_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -11,6 +12,8 @@
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
+#include <gpux/core/rows.hpp>
+#include <gpux/core/worker_pool.hpp>
 #include <gpux/host/engine.hpp>
 #include <gpux/host/health.hpp>
 #include <gpux/host/milestone.hpp>
@@ -39,7 +42,21 @@ inline void execute(const PackedLaunch& packed, Health& health, std::uint64_t se
 }
 
 inline void execute(const command::Copy& copy, const Health& health) {
-  if (health.status()) std::memcpy(copy.to, copy.from, copy.bytes);
+  if (!health.status()) return;
+  // A thread costs as much to start as a small part of this takes to copy.
+  constexpr std::size_t bytes_per_thread = std::size_t{8} << 20U;
+  constexpr std::size_t most_threads = 8;
+  const std::size_t wanted = std::min(total_bytes(copy) / bytes_per_thread, most_threads);
+  if (wanted < 2) {
+    copy_rows(copy);
+    return;
+  }
+  const Pieces pieces(copy, bytes_per_thread / 4);
+  std::atomic<std::size_t> next = 0;
+  WorkerPool workers(std::min(static_cast<unsigned>(wanted), static_cast<unsigned>(usable_processors())));
+  workers.run(workers.threads() - 1, [&] {
+    for (std::size_t i = next++; i < pieces.size(); i = next++) copy_rows(pieces[i]);
+  });
 }
 
 inline void execute(const command::Fill& fill, const Health& health) {
@@ -54,6 +71,9 @@ inline void execute(const command::Fill& fill, const Health& health) {
     filled += bytes;
     if (source < cached_bytes) source = filled;
   }
+  for_each_row(fill, [&](std::size_t, std::size_t to) {
+    if (to != 0) std::memcpy(fill.to + to, fill.to, fill.bytes);
+  });
 }
 
 inline void execute(const command::Record<Milestone>& record, const Health&) { record.event->reach(); }

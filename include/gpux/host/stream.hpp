@@ -12,7 +12,7 @@
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
-#include <gpux/core/guard.hpp>
+#include <gpux/core/rows.hpp>
 #include <gpux/core/unique_function.hpp>
 #include <gpux/host/checker.hpp>
 #include <gpux/host/event.hpp>
@@ -25,6 +25,9 @@ namespace gpux::detail::host {
 
 class Stream {
  public:
+  static constexpr bool shares_host_memory = true;
+  static constexpr bool wants_staging = false;
+
   /// `checker` may be null.
   Stream(Health& health, std::unique_ptr<StreamChecker> checker) : health_(&health), checker_(std::move(checker)) {}
 
@@ -41,6 +44,13 @@ class Stream {
   }
 
   Status submit(command::Copy copy) { return copy.from_kind == MemoryKind::ordinary ? upload(copy) : enqueue(copy); }
+
+  Status submit(command::CopyBatch batch) {
+    for (const command::Copy& copy : batch.copies) GPUX_TRY(enqueue(copy));
+    return {};
+  }
+
+  static Status submit(command::Prefetch) { return {}; }
 
   Status submit(command::Record<Event> record) {
     const auto milestone = std::make_shared<Milestone>();
@@ -88,6 +98,9 @@ class Stream {
   void range_ready(std::span<std::byte> range) const {
     if (checker_) checker_->range_ready(range);
   }
+
+  /// A checker knows of one device alone.
+  [[nodiscard]] bool reaches(const Stream& other) const { return !checker_ && !other.checker_; }
 
   [[nodiscard]] static std::nullptr_t native_handle() { return nullptr; }
 
@@ -137,11 +150,9 @@ class Stream {
       execute(copy, *health_);
       return {};
     }
-    shared_->staged_bytes += copy.bytes;
+    shared_->staged_bytes += total_bytes(copy);
     std::vector<std::byte> staged;
-    if (shared_->staged_bytes <= most_staged_bytes &&
-        guard(Errc::out_of_memory, "staging", [&] { staged.assign(copy.from, copy.from + copy.bytes); })) {
-      copy.from = staged.data();
+    if (shared_->staged_bytes <= most_staged_bytes && set_source_aside(copy, staged)) {
       return enqueue(copy, std::move(staged));
     }
     GPUX_TRY(enqueue(copy));

@@ -13,6 +13,7 @@
 #include <gpux/core/fail_at.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/memory/reaper.hpp>
+#include <gpux/memory/staging.hpp>
 #include <gpux/memory/timelines.hpp>
 #include <gpux/runtime/hooks.hpp>
 
@@ -57,6 +58,7 @@ struct DeviceState {
   const DeviceInfo info;
   Tripwires tripwires;
   std::atomic<int> dying_registrations = 0;  ///< Dropped, and not yet released.
+  Staging<B> staging{backend};
   Timelines<B> timelines;
   Reaper<B> reaper{timelines, *errors};
 };

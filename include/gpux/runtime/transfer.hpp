@@ -2,13 +2,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <utility>
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/memory/overlap.hpp>
+#include <gpux/memory/staging.hpp>
 #include <gpux/runtime/extent.hpp>
 #include <gpux/runtime/stream_state.hpp>
 
@@ -34,30 +35,41 @@ class Endpoint {
   std::span<const std::byte> ordinary_;
 };
 
-inline bool overlaps(const command::Copy& copy) {
-  const auto from = reinterpret_cast<std::uintptr_t>(copy.from);
-  const auto to = reinterpret_cast<std::uintptr_t>(copy.to);
-  return from - to < copy.bytes || to - from < copy.bytes;
-}
-
-template <class B>
-Status enqueue_copy(StreamState<B>& stream, const Endpoint& from, const Endpoint& to, std::size_t element_size) {
-  if (const Status usable = from.check(stream.device.get()); !usable)
-    return in_context(usable.error(), "copy: the source");
-  if (const Status usable = to.check(stream.device.get()); !usable)
-    return in_context(usable.error(), "copy: the target");
+/// The command for a copy, if the devices may make it. It has no bytes if there is nothing to do.
+inline Expected<command::Copy> checked_copy(const Endpoint& from, const void* from_device, const Endpoint& to,
+                                            const void* to_device, std::size_t element_size) {
+  if (const Status usable = from.check(from_device); !usable) return in_context(usable.error(), "copy: the source");
+  if (const Status usable = to.check(to_device); !usable) return in_context(usable.error(), "copy: the target");
   if (from.bytes() != to.bytes()) {
     return failure(Errc::size_mismatch, "copy: the source has ", counted(from.bytes() / element_size, "element"),
                    " and the target ", to.bytes() / element_size, "; slice the longer one");
   }
-  const command::Copy copy{from.address(), to.address(), from.bytes(), from.kind(), to.kind()};
-  if (copy.bytes == 0) return {};
-  if (copy.from != copy.to) {
-    if (overlaps(copy)) {
-      return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another buffer");
+  command::Copy copy{from.address(), to.address(), from.bytes(), from.kind(), to.kind()};
+  if (from_device != to_device) return copy;
+  if (copy.from == copy.to) copy.bytes = 0;
+  if (!sides_overlap(copy)) return copy;
+  return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another buffer");
+}
+
+/// An ordinary target has its data only after a sync.
+template <class B>
+Status submit_copy(StreamState<B>& stream, const command::Copy& copy) {
+  if constexpr (B::Stream::wants_staging) {
+    Staging<B>& staging = stream.device->staging;
+    if (const StagingPlan plan = staging.plan(copy); plan.threads > 0) {
+      return stream.device->answer("copy", staging.copy(*stream.timeline, copy, plan));
     }
+  }
+  return stream.submit("copy", copy);
+}
+
+template <class B>
+Status enqueue_copy(StreamState<B>& stream, const Endpoint& from, const Endpoint& to, std::size_t element_size) {
+  GPUX_TRY(const command::Copy copy, checked_copy(from, stream.device.get(), to, stream.device.get(), element_size));
+  if (from.bytes() == 0) return {};
+  if (copy.bytes > 0) {
     GPUX_TRY(stream.device->tripwires.copy.pass());
-    GPUX_TRY(stream.submit("copy", copy));
+    GPUX_TRY(submit_copy(stream, copy));
   }
   return copy.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
 }

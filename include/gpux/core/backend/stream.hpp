@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <concepts>
 
 #include <gpux/core/backend/gives.hpp>
 #include <gpux/core/commands.hpp>
@@ -21,12 +22,20 @@ concept HasStream = Waitable<typename B::Stream> && Waitable<typename B::Event> 
                     requires(typename B::Stream& stream, const typename B::Event& event, UniqueFunction<> work) {
                       { stream.submit(command::Launch<typename B::Function>{}) } -> Gives<void>;
                       { stream.submit(command::Copy{}) } -> Gives<void>;
+                      { stream.submit(command::CopyBatch{}) } -> Gives<void>;
                       { stream.submit(command::Fill{}) } -> Gives<void>;
+                      { stream.submit(command::Prefetch{}) } -> Gives<void>;
                       { stream.submit(command::Record<typename B::Event>{}) } -> Gives<void>;
                       { stream.submit(command::Wait<typename B::Event>{}) } -> Gives<void>;
                       { stream.submit(command::Callback{}) } -> Gives<void>;
                       // Calls `work` on this thread, such that what it does or enqueues is in the stream's order.
                       { stream.external(work) } -> Gives<void>;
+                      // Whether it can copy from the other's device, and each can wait for the other's events.
+                      { stream.reaches(stream) } -> std::same_as<bool>;
+                      // Whether the addresses of device memory are the host's own.
+                      { B::Stream::shares_host_memory } -> std::convertible_to<bool>;
+                      // Whether large copies of ordinary memory are faster through pinned chunks.
+                      { B::Stream::wants_staging } -> std::convertible_to<bool>;
                       // Both are timed, recorded and done.
                       { event.elapsed_since(event) } -> Gives<std::chrono::nanoseconds>;
                     };

@@ -1,8 +1,24 @@
 // The driver's functions for streams, events and copies; see driver.hpp.
 #pragma once
 
+#include <cuda.h>
+
+#if CUDA_VERSION >= 12080
+#define GPUX_DETAIL_CUDA_COPY_BATCH(X) X(copy_batch, cuMemcpyBatchAsync, 12080)
+#else
+#define GPUX_DETAIL_CUDA_COPY_BATCH(X)
+#endif
+
 #define GPUX_DETAIL_CUDA_STREAM_FUNCTIONS(X)         \
+  GPUX_DETAIL_CUDA_COPY_BATCH(X)                     \
   X(copy, cuMemcpyAsync, 4000)                       \
+  X(copy_to_device, cuMemcpyHtoDAsync, 3020)         \
+  X(copy_to_host, cuMemcpyDtoHAsync, 3020)           \
+  X(copy_rows, cuMemcpy3DAsync, 3020)                \
+  X(prefetch, cuMemPrefetchAsync, 8000)              \
+  X(set_rows_8, cuMemsetD2D8Async, 3020)             \
+  X(set_rows_16, cuMemsetD2D16Async, 3020)           \
+  X(set_rows_32, cuMemsetD2D32Async, 3020)           \
   X(set_8, cuMemsetD8Async, 3020)                    \
   X(set_16, cuMemsetD16Async, 3020)                  \
   X(set_32, cuMemsetD32Async, 3020)                  \

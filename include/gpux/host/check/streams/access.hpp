@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <gpux/core/finding.hpp>
+#include <gpux/core/rows.hpp>
 #include <gpux/host/engine.hpp>
 
 namespace gpux::detail::host::check::streams {
@@ -16,6 +18,28 @@ using Range = Footprint::Range;
 inline Range range_of(const std::byte* address, std::size_t bytes) {
   const auto begin = reinterpret_cast<std::uintptr_t>(address);
   return {begin, begin + bytes};
+}
+
+/// The bytes that a copy reads, or that a copy or a fill writes: ascending and apart.
+template <class Command>
+std::vector<Range> ranges_of(const Command& command, const std::byte* start, bool is_source) {
+  std::vector<Range> ranges;
+  for_each_row(command, [&](std::size_t from, std::size_t to) {
+    const Range row = range_of(start + (is_source ? from : to), command.bytes);
+    if (!ranges.empty() && ranges.back().end == row.begin) {
+      ranges.back().end = row.end;
+    } else {
+      ranges.push_back(row);
+    }
+  });
+  return ranges;
+}
+
+inline std::vector<Range> read_by(const command::Copy& copy) { return ranges_of(copy, copy.from, true); }
+
+template <class Command>
+std::vector<Range> written_by(const Command& command) {
+  return ranges_of(command, command.to, false);
 }
 
 constexpr bool overlap(Range a, Range b) { return a.begin < b.end && b.begin < a.end; }

@@ -27,7 +27,7 @@ class CheckedCommand final : public CommandChecker {
     clock_ = ledger_.order.submit(track_, is_work);
     if (is_callback_) ++ledger_.queued_callbacks;
     const auto* copy = std::get_if<command::Copy>(&command);
-    if (copy != nullptr && copy->from_kind == MemoryKind::pinned) ledger_.watch_upload(track_, tick(), *copy);
+    if (copy != nullptr && is_shared_with_host(copy->from_kind)) ledger_.watch_upload(track_, tick(), *copy);
   }
 
   CheckedCommand(const CheckedCommand&) = delete;
@@ -80,17 +80,16 @@ class CheckedCommand final : public CommandChecker {
   void check(const command::Copy& copy) {
     run_work([&] { execute(copy, ledger_.health); },
              [&] {
-               ledger_.shadow.copy(range_of(copy.from, copy.bytes).begin, range_of(copy.to, copy.bytes));
+               ledger_.shadow.copy(copy);
                return uses_of(ledger_.space, copy);
              });
   }
 
   void check(const command::Fill& fill) {
-    const Range range = range_of(fill.to, fill.bytes);
     run_work([&] { execute(fill, ledger_.health); },
              [&] {
-               ledger_.shadow.define(range);
-               return std::vector{whole_use(ledger_.space, "fill", Mode::write, range)};
+               ledger_.shadow.fill(fill);
+               return std::vector{whole_use(ledger_.space, "fill", Mode::write, written_by(fill))};
              });
   }
 

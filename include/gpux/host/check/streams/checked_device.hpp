@@ -31,7 +31,7 @@ class CheckedStream final : public StreamChecker {
   void range_ready(std::span<std::byte> bytes) override {
     const Range range = range_of(bytes.data(), bytes.size());
     const std::scoped_lock lock(ledger_.mutex);
-    ledger_.order.add_allocation(track_, whole_use(ledger_.space, allocation_work, Mode::write, range).access, range);
+    ledger_.order.add_allocation(track_, whole_use(ledger_.space, allocation_work, Mode::write, {range}).access, range);
   }
 
   void seen_done() override {

@@ -25,10 +25,10 @@ struct Ledger {
 
   /// A callback before the copy may fill the source, or let the host do so: the watch then starts when the copy does.
   void watch_upload(std::size_t track, std::uint64_t tick, const command::Copy& copy) {
-    Access access = whole_use(space, "copy", Mode::read, range_of(copy.from, copy.bytes)).access;
+    auto [access, source] = whole_use(space, "copy", Mode::read, read_by(copy));
     access.stream = order.stream(track);
     access.tick = tick;
-    uploads.add(track, std::move(access), {copy.from, copy.bytes});
+    uploads.add(track, std::move(access), std::move(source));
     if (queued_callbacks == 0) uploads.arm(track, tick);
     report_refills();
   }

@@ -3,15 +3,16 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <memory>
 #include <set>
 #include <utility>
 
+#include <gpux/core/rows.hpp>
 #include <gpux/host/address_space.hpp>
 #include <gpux/host/check/streams/access.hpp>
+#include <gpux/host/kernel/device_memory.hpp>
 
 namespace gpux::detail::host::check::streams {
 
@@ -23,9 +24,9 @@ class Shadow {
   void add(Region region, bool is_device_memory) {
     if (is_device_memory) {
       // Without room for the shadow, all counts as initialised.
-      region.defined = static_cast<std::uint8_t*>(std::calloc(region.size, 1));
+      region.defined = reinterpret_cast<std::uint8_t*>(allocate_zeroed(region.size).release());
       region.storage = std::shared_ptr<void>(region.defined, [kept = region.storage](void* defined) mutable {
-        std::free(defined);
+        Free()(defined);
         kept.reset();
       });
       shadowed_.insert(region.begin);
@@ -51,33 +52,42 @@ class Shadow {
     }
   }
 
-  void define(Range range) const {
-    if (std::uint8_t* defined = defined_at(range.begin)) std::memset(defined, 0xFF, range.end - range.begin);
+  void define_all() const {
+    for (const std::uint64_t begin : shadowed_) {
+      const auto region = space_.nearest(begin);
+      if (region->defined != nullptr) std::memset(region->defined, 0xFF, region->size);
+    }
   }
 
-  void define_all() const {
-    for (const std::uint64_t begin : shadowed_) define({begin, space_.nearest(begin)->end()});
-  }
+  void fill(const command::Fill& fill) const { define(fill); }
 
   /// Copying what is uninitialised is no mistake: the copy is uninitialised too.
-  void copy(std::uint64_t from, Range to) const {
-    const std::uint8_t* source = defined_at(from);
-    std::uint8_t* target = defined_at(to.begin);
-    if (source == nullptr) {
-      define(to);
+  void copy(command::Copy copy) const {
+    copy.from = defined_at(copy.from);
+    if (copy.from == nullptr) {
+      define(copy);
       return;
     }
-    if (target != nullptr) std::memcpy(target, source, to.end - to.begin);
+    copy.to = defined_at(copy.to);
+    if (copy.to != nullptr) copy_rows(copy);
   }
 
  private:
   static constexpr std::size_t most_buffers = 4096;
   static constexpr std::size_t most_bytes = std::size_t{128} << 20U;
 
-  [[nodiscard]] std::uint8_t* defined_at(std::uint64_t address) const {
+  [[nodiscard]] std::byte* defined_at(const std::byte* byte) const {
+    const std::uint64_t address = range_of(byte, 1).begin;
     const auto region = space_.nearest(address);
     if (!region || !region->contains(address, 1) || region->defined == nullptr) return nullptr;
-    return region->defined + (address - region->begin);
+    return reinterpret_cast<std::byte*>(region->defined) + (address - region->begin);
+  }
+
+  template <class Command>
+  void define(const Command& command) const {
+    std::byte* defined = defined_at(command.to);
+    if (defined == nullptr) return;
+    for_each_row(command, [&](std::size_t, std::size_t to) { std::memset(defined + to, 0xFF, command.bytes); });
   }
 
   AddressSpace& space_;

@@ -10,9 +10,11 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <gpux/host/check/streams/access.hpp>
 #include <gpux/host/check/streams/order.hpp>
+#include <gpux/host/kernel/device_memory.hpp>
 
 namespace gpux::detail::host::check::streams {
 
@@ -21,8 +23,8 @@ namespace gpux::detail::host::check::streams {
 class Uploads {
  public:
   /// Call `arm` next, as soon as the source must not change any more.
-  void add(std::size_t track, Access access, std::span<const std::byte> source) {
-    watches_.push_back({.track = track, .access = std::move(access), .source = source});
+  void add(std::size_t track, Access access, std::vector<Range> source) {
+    watches_.push_back({.track = track, .access = std::move(access), .source = std::move(source)});
     if (watches_.size() > most_watches) {
       verify(watches_.front());
       watches_.pop_front();
@@ -34,11 +36,12 @@ class Uploads {
     const auto watch = std::ranges::find_if(
         watches_, [&](const Watch& each) { return each.track == track && each.access.tick == tick; });
     if (watch == watches_.end() || watch->hash) return;
-    const std::span<const std::byte> source = watch->source;
+    const std::vector<Range> source = watch->source;
     watch->hash = hash_of(source);
     end_if([&](const Watch& each) {
-      return each.track == track && each.access.tick < tick && each.source.data() == source.data() &&
-             each.source.size() == source.size();
+      return each.track == track && each.access.tick < tick &&
+             std::ranges::equal(
+                 each.source, source, [](Range a, Range b) { return a.begin == b.begin && a.end == b.end; });
     });
   }
 
@@ -53,8 +56,11 @@ class Uploads {
   /// The device has written there, so a change proves nothing.
   void excuse(std::span<const Range> written) {
     const auto is_touched = [&](const Watch& watch) {
-      const auto next = std::ranges::upper_bound(written, watch.range().begin, {}, &Range::end);
-      return next != written.end() && overlap(*next, watch.range());
+      const auto touches = [&](Range range) {
+        const auto next = std::ranges::upper_bound(written, range.begin, {}, &Range::end);
+        return next != written.end() && overlap(*next, range);
+      };
+      return touches(watch.range()) && std::ranges::any_of(watch.source, touches);
     };
     std::erase_if(changed_, is_touched);
     for (Watch& watch : watches_) {
@@ -74,14 +80,20 @@ class Uploads {
   struct Watch {
     std::size_t track;
     Access access;
-    std::span<const std::byte> source;
+    std::vector<Range> source;
     std::optional<std::size_t> hash{};
 
-    [[nodiscard]] Range range() const { return range_of(source.data(), source.size()); }
+    [[nodiscard]] Range range() const { return {source.front().begin, source.back().end}; }
   };
 
-  static std::size_t hash_of(std::span<const std::byte> bytes) {
-    return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  static std::size_t hash_of(std::span<const Range> ranges) {
+    constexpr std::size_t odd = 0x100000001B3;
+    std::size_t hash = 0;
+    for (const Range range : ranges) {
+      const std::string_view bytes(reinterpret_cast<const char*>(host_pointer(range.begin)), range.end - range.begin);
+      hash = (hash * odd) + std::hash<std::string_view>()(bytes);
+    }
+    return hash;
   }
 
   void verify(const Watch& watch) {

@@ -28,29 +28,29 @@ inline Access access_to(const Region& region, Mode mode, Finding::Party party, F
   return access;
 }
 
-/// All of `range`, which lies in one region.
-inline Use whole_use(const AddressSpace& space, const char* work, Mode mode, Range range) {
-  const Region region = space.nearest(range.begin).value_or(Region{});
+/// All of `ranges`, which lie in one region.
+inline Use whole_use(const AddressSpace& space, const char* work, Mode mode, std::vector<Range> ranges) {
+  const std::uint64_t begin = ranges.front().begin;
+  const Region region = space.nearest(begin).value_or(Region{});
+  std::uint64_t bytes = 0;
+  for (const Range range : ranges) bytes += range.end - range.begin;
   return {
-      access_to(
-          region, mode,
-          {.action = writes(mode) ? Finding::Action::write : Finding::Action::read,
-           .bytes = range.end - range.begin,
-           .work = work},
-          {.name = region.name, .size = region.size, .offset = static_cast<std::int64_t>(range.begin - region.begin)}),
-      {range}};
+      access_to(region, mode,
+                {.action = writes(mode) ? Finding::Action::write : Finding::Action::read, .bytes = bytes, .work = work},
+                {.name = region.name, .size = region.size, .offset = static_cast<std::int64_t>(begin - region.begin)}),
+      std::move(ranges)};
 }
 
 inline std::vector<Use> uses_of(const AddressSpace& space, const command::Copy& copy) {
   std::vector<Use> uses;
   // An ordinary target may lie in pinned memory. An ordinary source was read when the copy was submitted.
-  const Range to = range_of(copy.to, copy.bytes);
-  if (const auto region = space.overlapping(to.begin, copy.bytes)) {
-    uses.push_back(
-        whole_use(space, "copy", Mode::write, {std::max(to.begin, region->begin), std::min(to.end, region->end())}));
+  std::vector<Range> written = written_by(copy);
+  if (const auto region = space.overlapping(written.front().begin, written.back().end - written.front().begin)) {
+    for (Range& range : written) range = {std::max(range.begin, region->begin), std::min(range.end, region->end())};
+    std::erase_if(written, [](Range range) { return range.begin >= range.end; });
+    if (!written.empty()) uses.push_back(whole_use(space, "copy", Mode::write, std::move(written)));
   }
-  if (copy.from_kind != MemoryKind::ordinary)
-    uses.push_back(whole_use(space, "copy", Mode::read, range_of(copy.from, copy.bytes)));
+  if (copy.from_kind != MemoryKind::ordinary) uses.push_back(whole_use(space, "copy", Mode::read, read_by(copy)));
   return uses;
 }
 

@@ -1,0 +1,224 @@
+// Large copies between ordinary memory and a device. A driver stages them on one thread, at the pace of one memcpy;
+// here several threads each move pieces through pinned chunks of their own, while the device empties or fills others.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <gpux/core/commands.hpp>
+#include <gpux/core/device_info.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/rows.hpp>
+#include <gpux/core/worker_pool.hpp>
+#include <gpux/memory/timeline.hpp>
+
+namespace gpux::detail {
+
+struct StagingPlan {
+  unsigned threads = 0;  ///< None leaves the copy to the backend.
+  std::size_t piece_bytes = 0;
+};
+
+struct StagingLimits {
+  unsigned threads = 8;
+  std::size_t chunk_bytes = std::size_t{2} << 20U;
+  /// Pinning is slow, so each thread's chunks have to be earned by copies of this many bytes.
+  std::size_t bytes_per_lane = std::size_t{16} << 20U;
+};
+
+/// A device's. It has no thread and no memory until they are needed. Any thread may use it.
+template <class B>
+class Staging {
+ public:
+  explicit Staging(typename B::Device& device, StagingLimits limits = {})
+      : device_(device), limits_(limits), workers_(limits.threads) {}
+
+  /// What pays for a copy, as `bench-transfers --sweep` finds.
+  [[nodiscard]] StagingPlan plan(const command::Copy& copy) const {
+    constexpr std::size_t fewest_bytes = std::size_t{2} << 20U;
+    constexpr std::size_t smallest_piece = std::size_t{256} << 10U;
+    const std::size_t bytes = total_bytes(copy);
+    if (bytes < fewest_bytes) return {};
+    const bool is_upload = copy.from_kind == MemoryKind::ordinary && copy.to_kind == MemoryKind::device;
+    const bool is_download = copy.from_kind == MemoryKind::device && copy.to_kind == MemoryKind::ordinary;
+    // An ordinary range may lie in pinned memory, and need no staging.
+    if (!(is_upload || is_download) || device_.may_reach(is_upload ? copy.from : copy.to)) return {};
+    const unsigned threads = std::min(limits_.threads, static_cast<unsigned>(usable_processors()));
+    if (threads < 2) return {};
+    return {threads, std::clamp(std::bit_floor(bytes / threads / 4), smallest_piece, limits_.chunk_bytes)};
+  }
+
+  /// Returns once the ordinary side is done with; or, if no chunks are to be had, as a plain copy does.
+  Status copy(Timeline<B>& timeline, const command::Copy& whole, StagingPlan plan) {
+    Job job{timeline, Pieces(whole, plan.piece_bytes)};
+    const auto threads = static_cast<unsigned>(std::min<std::size_t>(plan.threads, job.pieces.size()));
+    const bool is_upload = whole.from_kind == MemoryKind::ordinary;
+    earned_bytes_ += total_bytes(whole);
+    // If it comes to waiting for the stream's earlier work, one thread does.
+    const bool must_wait = !is_upload || job.pieces.size() > std::size_t{threads} * chunks_per_lane;
+    if (must_wait && !timeline.is_known_past(timeline.mark())) GPUX_TRY(timeline.sync());
+
+    workers_.run(threads - 1, [&] {
+      if (job.next >= job.pieces.size()) return;
+      std::unique_ptr<Lane> lane = take_lane(timeline);
+      if (!lane) return;
+      job.note(is_upload ? upload(job, *lane) : download(job, *lane));
+      give_back(std::move(lane));
+    });
+    if (job.next == 0) return timeline.submit(whole);
+    return std::move(job.status);
+  }
+
+  [[nodiscard]] std::size_t pinned_bytes() const { return lanes_ * chunks_per_lane * limits_.chunk_bytes; }
+
+ private:
+  static constexpr std::size_t chunks_per_lane = 2;
+
+  struct Chunk {
+    std::byte* bytes;
+    typename B::Event last_use;
+    bool is_busy = false;  ///< Until `last_use` is known to be done.
+
+    Status wait() {
+      if (std::exchange(is_busy, false)) return last_use.sync();
+      return {};
+    }
+  };
+
+  /// What one thread works with.
+  struct Lane {
+    typename B::Memory memory;
+    std::vector<Chunk> chunks{};
+    std::size_t turns = 0;
+    const Timeline<B>* stream = nullptr;  ///< Its last; only to compare.
+
+    Chunk& next_chunk() { return chunks[turns++ % chunks.size()]; }
+  };
+
+  struct Job {
+    Timeline<B>& timeline;
+    Pieces pieces;
+    std::atomic<std::size_t> next = 0;
+    std::mutex mutex{};  ///< For the timeline and the status.
+    Status status{};
+
+    std::optional<command::Copy> take_piece() {
+      const std::size_t index = next++;
+      if (index < pieces.size()) return pieces[index];
+      return std::nullopt;
+    }
+
+    Status submit(const command::Copy& copy, Chunk& chunk) {
+      const std::scoped_lock lock(mutex);
+      GPUX_TRY(timeline.submit(copy));
+      chunk.is_busy = true;
+      return timeline.submit(command::Record<typename B::Event>{&chunk.last_use});
+    }
+
+    /// The first failure ends the job.
+    void note(Status result) {
+      if (result) return;
+      next = pieces.size();
+      const std::scoped_lock lock(mutex);
+      if (status) status = std::move(result);
+    }
+  };
+
+  static Status upload(Job& job, Lane& lane) {
+    while (const auto piece = job.take_piece()) {
+      Chunk& chunk = lane.next_chunk();
+      const Detour detour(*piece, chunk.bytes, MemoryKind::pinned);
+      GPUX_TRY(chunk.wait());
+      copy_rows(detour.in);
+      GPUX_TRY(job.submit(detour.out, chunk));
+    }
+    return {};
+  }
+
+  /// Asks for each piece before it unpacks the one before.
+  static Status download(Job& job, Lane& lane) {
+    Chunk* arriving = nullptr;
+    command::Copy unpacking{};
+    const auto unpack = [&]() -> Status {
+      if (arriving == nullptr) return {};
+      GPUX_TRY(arriving->wait());
+      copy_rows(unpacking);
+      return {};
+    };
+    while (const auto piece = job.take_piece()) {
+      Chunk& chunk = lane.next_chunk();
+      const Detour detour(*piece, chunk.bytes, MemoryKind::pinned);
+      GPUX_TRY(job.submit(detour.in, chunk));
+      GPUX_TRY(unpack());
+      arriving = &chunk;
+      unpacking = detour.out;
+    }
+    return unpack();
+  }
+
+  /// Never one that another stream has yet to read: that would make this stream wait for it.
+  std::unique_ptr<Lane> take_lane(const Timeline<B>& stream) {
+    std::unique_lock lock(mutex_);
+    const auto found =
+        std::ranges::find_if(idle_, [&](auto& lane) { return lane->stream == &stream || is_free(*lane); });
+    std::unique_ptr<Lane> lane;
+    if (found != idle_.end()) {
+      lane = std::move(*found);
+      idle_.erase(found);
+    } else if (lanes_ < limits_.threads && (lanes_ + 1) * limits_.bytes_per_lane <= earned_bytes_) {
+      ++lanes_;
+      lock.unlock();
+      // Without pinned memory the copy is only slower.
+      if (auto made = make_lane()) {
+        lane = std::move(*made);
+      } else {
+        --lanes_;
+      }
+    }
+    if (lane) lane->stream = &stream;
+    return lane;
+  }
+
+  void give_back(std::unique_ptr<Lane> lane) {
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(lane));
+  }
+
+  static bool is_free(Lane& lane) {
+    for (Chunk& chunk : lane.chunks) {
+      if (!chunk.is_busy) continue;
+      const Expected<bool> is_done = chunk.last_use.is_done();
+      if (is_done.has_value() && !*is_done) return false;
+      chunk.is_busy = false;
+    }
+    return true;
+  }
+
+  Expected<std::unique_ptr<Lane>> make_lane() {
+    GPUX_TRY(auto memory, device_.allocate(MemoryKind::pinned, chunks_per_lane * limits_.chunk_bytes));
+    auto lane = std::make_unique<Lane>(Lane{std::move(memory)});
+    for (std::size_t i = 0; i < chunks_per_lane; ++i) {
+      GPUX_TRY(auto event, device_.create_event(EventOptions{.timing = false}));
+      lane->chunks.push_back({lane->memory.copy_address() + (i * limits_.chunk_bytes), std::move(event)});
+    }
+    return lane;
+  }
+
+  typename B::Device& device_;
+  StagingLimits limits_;
+  std::atomic<std::size_t> earned_bytes_ = 0;
+  std::atomic<std::size_t> lanes_ = 0;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Lane>> idle_;
+  WorkerPool workers_;
+};
+
+}  // namespace gpux::detail
