@@ -103,5 +103,14 @@ TEST_CASE("branches keep their targets") {
   CHECK(first[1].operands[0].index == function.body.size());
 }
 
+TEST_CASE("a function with too many live registers is left as it is") {
+  Function function =
+      parsed(in_kernel("mul.f32 r0, r1, r2; add.f32 r0, r0, r3; st.global.b32 [0], r0;")).functions.back();
+  CHECK_FALSE(fuse_multiply_adds(function, 2));
+  CHECK(function.body.front().opcode == "mul"_op);
+  CHECK(fuse_multiply_adds(function, 3));
+  CHECK(function.body.front().opcode == "fma"_op);
+}
+
 }  // namespace
 }  // namespace gpux::test

@@ -1,1 +1,1 @@
-tests += {'ptx': files('control_flow.cpp', 'fuse.cpp', 'instructions.cpp', 'parse.cpp', 'signatures.cpp')}
+tests += {'ptx': files('control_flow.cpp', 'fuse.cpp', 'instructions.cpp', 'link.cpp', 'parse.cpp', 'signatures.cpp')}

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <gpux/ptx/link.hpp>
 #include <gpux/ptx/parse.hpp>
 #include <gpux/ptx/signatures.hpp>
 #include <gpux/ptx/text.hpp>
@@ -41,6 +42,8 @@ class PromiseChecker {
 
     const auto signatures = detail::ptx::scan_signatures(normal);
     const auto module = detail::ptx::parse(std::string(text), "name");
+    const std::vector<detail::ptx::Unit> alone{{"name", std::string(text)}};
+    const auto linked = detail::ptx::link(alone);
     if (!module) {
       require(module.error().code() == Errc::compile_failed, "bad text fails to compile");
       const std::string& message = module.error().message();
@@ -52,6 +55,7 @@ class PromiseChecker {
       check(*module, function);
       if (function.is_kernel && function.is_defined) compare(function, signatures);
     }
+    if (linked) require(detail::ptx::parse(*linked, "linked").has_value(), "a valid module stays valid when linked");
   }
 
   void check(const Module& module, const detail::ptx::Variable& variable) {

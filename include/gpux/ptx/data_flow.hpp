@@ -33,9 +33,9 @@ class DataFlow {
     std::optional<std::uint32_t> writer{};  ///< Empty where the value may come from several places.
   };
 
-  DataFlow(const Function& function, const std::vector<BasicBlock>& blocks)
+  DataFlow(const Function& function, const std::vector<BasicBlock>& blocks, const LiveRegisters& live)
       : crossings_(function.registers.size()), needed_(function.body.size()), merged_(function.body.size()) {
-    link(function, blocks);
+    link(function, blocks, live);
     find_needed(function);
   }
 
@@ -63,8 +63,7 @@ class DataFlow {
     [[nodiscard]] bool has_one_source() const { return writers.size() == 1 && !from_outside; }
   };
 
-  void link(const Function& function, const std::vector<BasicBlock>& blocks) {
-    const auto live = live_on_entry(function, blocks);
+  void link(const Function& function, const std::vector<BasicBlock>& blocks, const LiveRegisters& live) {
     for (const std::uint32_t reg : live.front()) crossings_[reg].from_outside = true;
     std::vector<bool> is_result(function.registers.size());
     for (const Parameter& result : function.results) {

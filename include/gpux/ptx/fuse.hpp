@@ -17,8 +17,8 @@ namespace gpux::detail::ptx {
 /// Writes the body anew as a plan says.
 class FusionWriter {
  public:
-  FusionWriter(Function& function, const std::vector<BasicBlock>& blocks)
-      : function_(function), plan_(function, blocks) {
+  FusionWriter(Function& function, const std::vector<BasicBlock>& blocks, const LiveRegisters& live)
+      : function_(function), plan_(function, blocks, live) {
     find_factors(blocks);
   }
 
@@ -143,10 +143,15 @@ class FusionWriter {
   std::vector<Instruction> body_;
 };
 
-/// Not for a module whose target says `debug`: there the assembler fuses nothing.
-inline void fuse_multiply_adds(Function& function) {
-  if (std::ranges::none_of(function.body, is_fusable_product)) return;
-  FusionWriter(function, basic_blocks(function)).rewrite();
+/// Not for a module whose target says `debug`: there the assembler fuses nothing. Gives false, and changes nothing, if
+/// that would take more than `most_live` pairs of a register and a block on whose entry it is live.
+inline bool fuse_multiply_adds(Function& function, std::uint64_t most_live = ~std::uint64_t{0}) {
+  if (std::ranges::none_of(function.body, is_fusable_product)) return true;
+  const std::vector<BasicBlock> blocks = basic_blocks(function);
+  const LiveRegisters live = live_on_entry(function, blocks, most_live);
+  if (live.empty()) return false;
+  FusionWriter(function, blocks, live).rewrite();
+  return true;
 }
 
 }  // namespace gpux::detail::ptx

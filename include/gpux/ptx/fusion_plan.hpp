@@ -84,9 +84,9 @@ class FusionPlan {
     std::size_t operand = 0;  ///< Of the sum: 1 or 2.
   };
 
-  FusionPlan(const Function& function, const std::vector<BasicBlock>& blocks)
+  FusionPlan(const Function& function, const std::vector<BasicBlock>& blocks, const LiveRegisters& live)
       : function_(function),
-        flow_(function, blocks),
+        flow_(function, blocks, live),
         block_of_(assembler_blocks(function, blocks)),
         is_parameter_(function.variables.size()),
         values_(function.body.size()),

@@ -54,13 +54,14 @@ inline std::vector<RegisterUses> register_uses(const Function& function, const s
   return uses;
 }
 
-/// For each block, in ascending order. Takes time in proportion to the result, which is empty if it would have more
-/// than `most` entries.
-inline std::vector<std::vector<std::uint32_t>> live_on_entry(const Function& function,
-                                                             const std::vector<BasicBlock>& blocks,
-                                                             std::uint64_t most = ~std::uint64_t{0}) {
+/// For each block, in ascending order.
+using LiveRegisters = std::vector<std::vector<std::uint32_t>>;
+
+/// Takes time in proportion to the result, which is empty if it would have more than `most` entries.
+inline LiveRegisters live_on_entry(const Function& function, const std::vector<BasicBlock>& blocks,
+                                   std::uint64_t most = ~std::uint64_t{0}) {
   std::vector<RegisterUses> uses = register_uses(function, blocks);
-  std::vector<std::vector<std::uint32_t>> live(blocks.size());
+  LiveRegisters live(blocks.size());
   std::vector<std::uint32_t> last_written(blocks.size(), ~0U);
   for (std::uint32_t reg = 0; reg < uses.size(); ++reg) {
     for (const std::uint32_t block : uses[reg].writing) last_written[block] = reg;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <gpux/ptx/instruction.hpp>
+#include <gpux/ptx/origins.hpp>
 
 namespace gpux::detail::ptx {
 
@@ -72,6 +73,7 @@ struct Function {
 
 struct Module {
   std::string text;
+  Origins origins{};
   unsigned version = 0;  ///< 78 for `.version 7.8`.
   unsigned target = 0;   ///< 90 for `sm_90` and `sm_90a`.
   bool debug = false;    ///< `.target ..., debug`: the assembler does not optimise.

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/message.hpp>
 #include <gpux/host/kernel/device_memory.hpp>
 #include <gpux/host/kernel/device_state.hpp>
 #include <gpux/host/ops/address.hpp>
@@ -40,8 +41,11 @@ class ModuleImage {
   [[nodiscard]] DeviceState& device() const { return *device_; }
   [[nodiscard]] const ops::ConstantBank& bank() const { return bank_; }
 
+  /// In linked text, a line is known by the source that it came from.
+  [[nodiscard]] ptx::Place origin(std::uint32_t line) const { return module_.origins.place(name_, line); }
+
   /// "kernels.ptx:71"
-  [[nodiscard]] std::string place(std::uint32_t line) const { return name_ + ':' + std::to_string(line); }
+  [[nodiscard]] std::string place(std::uint32_t line) const { return origin(line).to_string(); }
 
   [[nodiscard]] std::optional<Region> variable(std::string_view name) const {
     for (const auto& [index, mapping] : variables_) {
@@ -56,8 +60,8 @@ class ModuleImage {
     const ptx::Variable& variable = module_.variables[operand.index];
     const auto found = variables_.find(operand.index);
     if (found == variables_.end()) {
-      return Error(Errc::compile_failed, place(line) + ": this module does not define " + variable.name +
-                                             " as a global or constant variable, so it has no address");
+      return failure(Errc::compile_failed, place(line), ": this module does not define ", variable.name,
+                     " as a global or constant variable, so it has no address");
     }
     return found->second.region().begin - ops::window_of(variable.space, bank_);
   }
@@ -67,8 +71,8 @@ class ModuleImage {
     return variable.space == space && variable.linkage != ptx::Linkage::external;
   }
 
-  [[nodiscard]] Error no_memory(std::uint64_t size, const std::string& what) const {
-    return {Errc::out_of_memory, name_ + ": no memory is left for the " + std::to_string(size) + " bytes of " + what};
+  [[nodiscard]] Error no_memory(std::uint64_t size, std::string_view what) const {
+    return failure(Errc::out_of_memory, name_, ": no memory is left for the ", size, " bytes of ", what);
   }
 
   Status place_globals() {
@@ -91,8 +95,8 @@ class ModuleImage {
       const ptx::Variable& variable = module_.variables[index];
       if (!is_defined_in(variable, ptx::Space::constant)) continue;
       if (variable.size > most_constant_bytes - declared) {
-        return Error(Errc::compile_failed, place(variable.line) + ": with " + variable.name + " the module has over " +
-                                               std::to_string(most_constant_bytes) + " bytes of constant variables");
+        return failure(Errc::compile_failed, place(variable.line), ": with ", variable.name, " the module has over ",
+                       most_constant_bytes, " bytes of constant variables");
       }
       declared += variable.size;
       alignment = std::max<std::uint64_t>(alignment, variable.alignment);

@@ -1,8 +1,6 @@
 // Reads what stands outside functions: a module's header, declarations, aliases and debug information.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -12,6 +10,7 @@
 #include <gpux/ptx/parser/context.hpp>
 #include <gpux/ptx/parser/functions.hpp>
 #include <gpux/ptx/syntax/declaration.hpp>
+#include <gpux/ptx/syntax/preamble.hpp>
 
 namespace gpux::detail::ptx {
 
@@ -21,7 +20,7 @@ class ModuleReader {
       : context_(context), cursor_(context.cursor), module_(context.module), functions_(context) {}
 
   void read() {
-    read_version();
+    module_.version = read_version(cursor_);
     if (!cursor_.at(".target")) cursor_.fail_expecting(".target");
     while (!cursor_.at_end()) read_item();
     if (cursor_.failed()) return;
@@ -35,26 +34,14 @@ class ModuleReader {
     Token where;
   };
 
-  void read_version() {
-    if (!cursor_.accept(".version")) cursor_.fail_expecting(".version, with which PTX opens");
-    const std::string_view text = cursor_.peek().text;
-    const std::size_t point = std::min(text.find('.'), text.size());
-    const std::uint64_t major = parse_digits(text.substr(0, point)).value_or(0);
-    if (major == 0 || major > 999 || text.size() != point + 2 || !is_digit(text.back())) {
-      cursor_.fail_expecting("a version such as 8.0");
-      return;
-    }
-    module_.version = static_cast<unsigned>(major * 10) + static_cast<unsigned>(text.back() - '0');
-    cursor_.skip();
-  }
-
   void read_item() {
     if (cursor_.accept(".target")) {
       read_target();
     } else if (cursor_.accept(".address_size")) {
-      read_address_size();
+      read_address_size(cursor_);
     } else if (cursor_.accept(".file")) {
-      read_file();
+      const auto [number, path] = read_file_directive(cursor_);
+      module_.files[number] = path;
     } else if (cursor_.accept(".section")) {
       skip_section();
     } else if (cursor_.accept(".alias")) {
@@ -80,25 +67,6 @@ class ModuleReader {
     } while (cursor_.accept(','));
     if (module_.target == 0 || module_.target == NumberedName::no_number)
       cursor_.fail(start, "expected a target such as sm_80");
-  }
-
-  void read_address_size() {
-    const Token size = cursor_.peek();
-    if (read_count(cursor_, "an address size") != 64) {
-      cursor_.fail(size, "addresses must have 64 bits; compile for a 64-bit machine");
-    }
-  }
-
-  /// `.file 1 "name"`, with a directory before the name or a time and a size after it.
-  void read_file() {
-    const auto number = static_cast<std::uint32_t>(read_count(cursor_, "a file's number"));
-    std::string path = read_string(cursor_);
-    if (cursor_.at(Token::Kind::string)) {
-      const std::string name = read_string(cursor_);
-      path = name.starts_with('/') || path.empty() ? name : concat(path, "/", name);
-    }
-    while (cursor_.accept(',')) read_number(cursor_);
-    module_.files[number] = path;
   }
 
   void skip_section() {

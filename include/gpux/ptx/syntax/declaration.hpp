@@ -47,6 +47,7 @@ struct FunctionHeader {
   Token name{};
   std::vector<Declaration> results{};
   std::vector<Declaration> parameters{};
+  Token directives{};  ///< What follows the parameters.
   std::optional<std::array<std::uint32_t, 3>> required_block{};
   std::optional<std::array<std::uint32_t, 3>> largest_block{};
   bool needs_cluster = false;
@@ -235,6 +236,7 @@ inline FunctionHeader read_function_header(Cursor& cursor) {
   if (!header.is_kernel) header.results = read_parameters(cursor);
   header.name = cursor.expect(Token::Kind::name, "a function's name");
   header.parameters = read_parameters(cursor);
+  header.directives = cursor.peek();
   read_function_directives(cursor, header);
   return header;
 }

@@ -14,6 +14,7 @@
 
 #include <gpux/host/engine.hpp>
 #include <gpux/host/interpreter/block.hpp>
+#include <gpux/host/kernel/limits.hpp>
 #include <gpux/ptx/fuse.hpp>
 
 namespace gpux::detail::host::check {
@@ -26,7 +27,10 @@ class LineTally {
   /// Inlined code also counts for the line that calls it.
   void add(const ptx::Instruction& instruction, std::uint64_t count) {
     const auto& files = image_.module().files;
-    if (files.empty()) add(image_.name(), instruction.line, count);
+    if (files.empty()) {
+      const ptx::Place origin = image_.origin(instruction.line);
+      add(origin.name, origin.line, count);
+    }
     for (const ptx::SourceLine& source : {instruction.source, instruction.caller}) {
       const auto file = files.find(source.file);
       if (source.line != 0 && file != files.end()) add(file->second, source.line, count);
@@ -54,7 +58,7 @@ class LineTally {
 inline void announce_lines(const ModuleImage& image) {
   LineTally tally(image);
   for (ptx::Function function : image.module().functions) {
-    if (!image.module().debug) ptx::fuse_multiply_adds(function);
+    if (!image.module().debug) ptx::fuse_multiply_adds(function, most_live_pairs);
     for (const ptx::Instruction& instruction : function.body) tally.add(instruction, 0);
   }
   tally.hand_over();
