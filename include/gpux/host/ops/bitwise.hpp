@@ -142,20 +142,18 @@ constexpr Bits permute(Bits a, Bits b, Bits selectors) {
   return result;
 }
 
-/// A named mode of `prmt` is four sets of selectors, the first in the lowest digits of `sets`.
-template <Bits sets>
-constexpr Bits permute_by_mode(Bits a, Bits b, Bits choice) {
-  return permute(a, b, sets >> (16 * (choice & 3)));
+/// A named mode of `prmt` is four sets of selectors, the first in the lowest digits. 0 if it has no mode.
+inline Bits selector_sets(const ptx::Instruction& instruction) {
+  if (instruction.has(".f4e"_mod)) return 0x6543'5432'4321'3210;
+  if (instruction.has(".b4e"_mod)) return 0x0123'7012'6701'5670;
+  if (instruction.has(".rc8"_mod)) return 0x3333'2222'1111'0000;
+  if (instruction.has(".ecl"_mod)) return 0x3333'3222'3211'3210;
+  if (instruction.has(".ecr"_mod)) return 0x3210'2210'1110'0000;
+  return instruction.has(".rc16"_mod) ? 0x3232'1010'3232'1010 : 0;
 }
 
-inline LaneFunction permute_function(const ptx::Instruction& instruction) {
-  if (instruction.has(".f4e"_mod)) return lift<permute_by_mode<0x6543'5432'4321'3210>>;
-  if (instruction.has(".b4e"_mod)) return lift<permute_by_mode<0x0123'7012'6701'5670>>;
-  if (instruction.has(".rc8"_mod)) return lift<permute_by_mode<0x3333'2222'1111'0000>>;
-  if (instruction.has(".ecl"_mod)) return lift<permute_by_mode<0x3333'3222'3211'3210>>;
-  if (instruction.has(".ecr"_mod)) return lift<permute_by_mode<0x3210'2210'1110'0000>>;
-  if (instruction.has(".rc16"_mod)) return lift<permute_by_mode<0x3232'1010'3232'1010>>;
-  return lift<permute>;
+inline Bits permute_by_mode(const ptx::Instruction& instruction, Bits a, Bits b, Bits choice) {
+  return permute(a, b, selector_sets(instruction) >> (16 * (choice & 3)));
 }
 
 /// The function of an instruction on the bits of a `T`, or null.
@@ -187,7 +185,7 @@ inline LaneFunction function_of(const ptx::Instruction& instruction) {
     case "bmsk"_op: return lift<mask>;
     case "popc"_op: return lift<count_ones>;
     case "fns"_op: return lift<find_nth>;
-    case "prmt"_op: return permute_function(instruction);
+    case "prmt"_op: return selector_sets(instruction) == 0 ? lift<permute> : lift<permute_by_mode>;
     default: return for_integer(instruction.type(), [&]<class T>(T) { return function_for<T>(instruction); });
   }
 }
