@@ -28,7 +28,9 @@ std::string size_in_words(std::uint64_t bytes) {
 Expected<cache::DiskStore> find_store(const cache::Settings& settings) {
   const std::string folder = cache::default_folder();
   if (folder.empty()) {
-    return detail::failure(Errc::not_found, "there is no cache on disk; set GPUX_CACHE_DIR, XDG_CACHE_HOME or HOME");
+    return detail::failure(Errc::not_found,
+                           "there is no cache on disk, since neither XDG_CACHE_HOME nor HOME names a folder of this "
+                           "user; set GPUX_CACHE_DIR");
   }
   return cache::DiskStore(folder, settings.disk_bytes);
 }

@@ -8,6 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <gpux/core/environment.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
@@ -22,10 +25,16 @@ struct Settings {
   bool operator==(const Settings&) const = default;
 };
 
+/// Under `sudo -E` root has another user's variables, and folders that it made there would lock that user out.
+inline bool is_usable_base(const std::string& folder) {
+  struct stat status{};
+  return folder.starts_with('/') && (geteuid() != 0 || stat(folder.c_str(), &status) != 0 || status.st_uid == 0);
+}
+
 inline std::string default_folder() {
   if (const auto named = environment("GPUX_CACHE_DIR"); !named.empty()) return std::string(named);
-  if (const auto caches = environment("XDG_CACHE_HOME"); caches.starts_with('/')) return concat(caches, "/gpux");
-  if (const auto home = environment("HOME"); home.starts_with('/')) return concat(home, "/.cache/gpux");
+  if (const std::string caches(environment("XDG_CACHE_HOME")); is_usable_base(caches)) return caches + "/gpux";
+  if (const std::string home(environment("HOME")); is_usable_base(home)) return home + "/.cache/gpux";
   return "";
 }
 

@@ -1,4 +1,4 @@
-// What the binaries in this folder were built from; build_binaries.sh says how.
+// What the binaries in this folder were built from; build.sh says how.
 struct alignas(16) Wide {
   float values[12];
 };
