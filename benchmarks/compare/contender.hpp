@@ -2,11 +2,14 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+#include <gpux/host/engine_choice.hpp>
 
 #include "data.hpp"
 #include "suite.hpp"
@@ -19,22 +22,34 @@ class Trial {
   virtual ~Trial() = default;
 
   virtual void write(std::size_t parameter, const Bytes& bytes) = 0;
-  virtual void launch() = 0;
+  virtual void launch(unsigned times) = 0;
   virtual Bytes read(std::size_t parameter) = 0;
 };
 
 struct Contender {
   std::string name;
   std::string version;
+  bool is_peer;  ///< Not gpux.
+  /// Gives null for a workload that it has no source for.
   std::function<std::unique_ptr<Trial>(const Workload&, std::span<const Bytes> inputs)> prepare;
 };
 
-std::vector<Contender> gpux_engines(int threads);
+Contender gpux_engine(HostEngine engine, int threads);
 
 /// The interpreter under `Host::Options::check`.
 Contender gpux_checkers(int threads);
 
-/// Those that are installed. A runtime fixes its thread count when it loads, so a process calls this once.
-std::vector<Contender> opencl_runtimes(int threads);
+/// A runtime fixes its thread count when it loads, so a process calls this first, and once. Intel's goes by the
+/// processors that the process may use.
+void limit_opencl_threads(int threads);
+
+/// The installed one.
+Contender pocl(int threads);
+
+/// `place` is libintelocl.so, or the conda environment that has it.
+Contender intel_opencl(const std::filesystem::path& place, int threads);
+
+/// Conda's build needs the C++ library that comes with it. If there is one, starts this program anew with that.
+void restart_for_intel(const std::filesystem::path& place, char** argv);
 
 }  // namespace gpux::bench

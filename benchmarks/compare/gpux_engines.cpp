@@ -31,8 +31,8 @@ class HostTrial final : public Trial {
     stream_.sync().value();
   }
 
-  void launch() override {
-    stream_.launch(kernel_, shape_, arguments_).value();
+  void launch(unsigned times) override {
+    for (unsigned i = 0; i < times; ++i) stream_.launch(kernel_, shape_, arguments_).value();
     stream_.sync().value();
   }
 
@@ -46,17 +46,25 @@ class HostTrial final : public Trial {
   std::vector<Argument> arguments_;
 };
 
-Contender open(const char* name, const Host::Options& options) {
+Contender open(std::string_view name, std::string version, const Host::Options& options) {
   const Device<Host> device = Platform<Host>::open(options).value().device(0).value();
-  return {name, {}, [device](const Workload& workload, std::span<const Bytes> inputs) {
+  return {std::string(name), std::move(version), false,
+          [device](const Workload& workload, std::span<const Bytes> inputs) {
             return std::make_unique<HostTrial>(device, workload, inputs);
           }};
 }
 
 }  // namespace
 
-std::vector<Contender> gpux_engines(int threads) { return {open("interpreter", {.threads = threads, .check = false})}; }
+Contender gpux_engine(HostEngine engine, int threads) {
+  std::string version;
+  if (engine == HostEngine::jit) {
+    const auto target = detail::host::jit::host_target().value();
+    version = detail::concat("with LLVM ", target.llvm_version, " for ", target.processor.cpu);
+  }
+  return open(to_string(engine), version, {.threads = threads, .engine = engine, .check = false});
+}
 
-Contender gpux_checkers(int threads) { return open("checked", {.threads = threads, .check = true}); }
+Contender gpux_checkers(int threads) { return open("checked", "", {.threads = threads, .check = true}); }
 
 }  // namespace gpux::bench

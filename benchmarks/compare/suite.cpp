@@ -2,7 +2,7 @@
 
 namespace gpux::bench {
 
-std::vector<Workload> suite() {
+std::vector<Workload> standard_suite() {
   using enum Array::Role;
   using enum Array::Element;
   // The grid of gridstride keeps its stride off a multiple of 4096 bytes, or cache aliasing would dominate the time.

@@ -15,7 +15,7 @@ namespace gpux::bench {
 /// A buffer, whose elements start out drawn uniformly from [low, high).
 struct Array {
   enum class Role : std::uint8_t { in, out, inout };
-  enum class Element : std::uint8_t { u8, i32, u32, f32 };
+  enum class Element : std::uint8_t { u8, i32, u32, f16, f32, f64 };
 
   std::string_view name;
   Role role;
@@ -23,6 +23,7 @@ struct Array {
   std::size_t count;
   double low = 0;
   double high = 0;
+  bool is_ascending = false;  ///< Each element is then the sum of the draws before it.
 };
 
 using Parameter = std::variant<std::int32_t, float, Array>;
@@ -40,13 +41,18 @@ struct Workload {
   std::array<std::size_t, 3> block;  ///< In threads.
   Tolerance tolerance;
   std::vector<Parameter> parameters;
+  std::filesystem::path folder = "benchmarks/kernels";  ///< Relative to the source root.
 
-  /// Relative to the source root.
-  [[nodiscard]] std::filesystem::path source(const char* extension) const {
-    return "benchmarks/kernels/" + name + extension;
-  }
+  [[nodiscard]] std::filesystem::path source(const char* extension) const { return folder / (name + extension); }
 };
 
-std::vector<Workload> suite();
+/// Ten classic kernels.
+std::vector<Workload> standard_suite();
+
+/// Kernels with the irregular shapes, loops and accesses of real programs. Some have no OpenCL version.
+std::vector<Workload> typical_suite();
+
+/// Those of both that memory does not hold back, with blocks enough for many cores.
+std::vector<Workload> compute_suite();
 
 }  // namespace gpux::bench

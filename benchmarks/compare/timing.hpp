@@ -15,21 +15,28 @@ namespace gpux::bench {
 
 using Trials = std::vector<std::unique_ptr<Trial>>;
 
-/// Each trial's best time in milliseconds. They take turns, so that a change in the machine's load meets them all.
+inline double milliseconds_of_launch(Trial& trial, unsigned times = 1) {
+  const auto start = std::chrono::steady_clock::now();
+  trial.launch(times);
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Each trial's best time in milliseconds, or infinity for a null one. They take turns, so that a change in the
+/// machine's load meets them all.
 inline std::vector<double> best_times(const Trials& trials, const Workload& workload, std::span<const Bytes> inputs,
                                       unsigned repeat) {
   std::vector best(trials.size(), std::numeric_limits<double>::infinity());
-  for (const auto& trial : trials) trial->launch();
+  for (const auto& trial : trials) {
+    if (trial) trial->launch(1);
+  }
   for (unsigned round = 0; round < repeat; ++round) {
     for (std::size_t i = 0; i < trials.size(); ++i) {
+      if (!trials[i]) continue;
       for (std::size_t parameter = 0; parameter < inputs.size(); ++parameter) {
         const auto* array = std::get_if<Array>(&workload.parameters[parameter]);
         if (array && array->role == Array::Role::inout) trials[i]->write(parameter, inputs[parameter]);
       }
-      const auto start = std::chrono::steady_clock::now();
-      trials[i]->launch();
-      const std::chrono::duration<double, std::milli> elapsed = std::chrono::steady_clock::now() - start;
-      best[i] = std::min(best[i], elapsed.count());
+      best[i] = std::min(best[i], milliseconds_of_launch(*trials[i]));
     }
   }
   return best;
