@@ -4,11 +4,14 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdlib>
+#include <memory>
 #include <mutex>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <type_traits>
+
+#include <unistd.h>
 
 #include <gpux/compile/llvm_library.hpp>
 #include <gpux/core/environment.hpp>
@@ -110,6 +113,18 @@ class [[gnu::visibility("default")]] ExitGate {
     Pass pass(state().users);
     if (state().is_closed) return failure(Errc::not_permitted, "libLLVM cannot be used while the process exits");
     return pass;
+  }
+
+  /// As `::fork`, at a moment when no thread is inside LLVM, so that the child inherits none of its locks.
+  static pid_t fork() {
+    state().users.lock();
+    const pid_t child = ::fork();
+    if (child == 0) {
+      std::construct_at(&state().users);
+    } else {
+      state().users.unlock();
+    }
+    return child;
   }
 
   /// Makes the gate close before the static objects that exist by now are destroyed.
