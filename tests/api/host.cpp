@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdlib>
+#include <fstream>
 #include <random>
 #include <span>
 #include <string>
@@ -48,6 +49,29 @@ TEST_CASE("GPUX_THREADS sets what the code leaves unset") {
     CHECK(fails(Platform<Host>::open(), Errc::invalid_argument, "GPUX_THREADS"));
     CHECK(Platform<Host>::open({.threads = 1})->device(0)->name() == "CPU, 1 thread");
   }
+}
+
+TEST_CASE("GPUX_ENGINE sets what the code leaves unset and only jit needs libLLVM") {
+  if (ran_in_own_process()) return;
+  setenv("GPUX_LLVM", "off", 1);    // NOLINT(concurrency-mt-unsafe)
+  setenv("GPUX_ENGINE", "jit", 1);  // NOLINT(concurrency-mt-unsafe)
+  CHECK(fails(Platform<Host>::open(), Errc::not_found, "libLLVM is turned off"));
+  CHECK(Platform<Host>::open({.engine = HostEngine::automatic}).has_value());
+  CHECK(Platform<Host>::open({.engine = HostEngine::interpreter}).has_value());
+  setenv("GPUX_ENGINE", "fast", 1);  // NOLINT(concurrency-mt-unsafe)
+  CHECK(fails(Platform<Host>::open(), Errc::invalid_argument, "auto, interpreter or jit"));
+}
+
+TEST_CASE("a small launch does not open libLLVM") {
+  if (ran_in_own_process()) return;
+  const auto device = Platform<Host>::open({.engine = HostEngine::automatic})->device(0).value();
+  auto stream = device.create_stream().value();
+  const auto x = stream.upload(std::vector<float>(32, 1)).value();
+  const auto saxpy = device.load(Source::file(kernels_path))->kernel("saxpy").value();
+  stream.launch(saxpy, {.grid = 1, .block = 32}, 2.0F, x, x, 32).value();
+  CHECK(stream.download(x).value() == std::vector<float>(32, 3));
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) REQUIRE(line.find("libLLVM") == std::string::npos);
 }
 
 TEST_CASE("each device has its own limit on memory") {

@@ -1,4 +1,4 @@
-// The host backend against a GPU's recorded results, and its fast paths against its definitions.
+// The host backend against a GPU's recorded results, and its faster ways against its definitions.
 #include <cfenv>
 #include <cstdint>
 #include <string>
@@ -15,6 +15,10 @@
 namespace conformance {
 namespace {
 
+using gpux::HostEngine;
+
+const bool has_no_jit = !gpux::detail::host::jit::host_target();
+
 difftest::Recording recorded() { return difftest::Recording::read(recorded_folder).value(); }
 
 void check_agreement(const difftest::Comparison& comparison) {
@@ -25,25 +29,25 @@ void check_agreement(const difftest::Comparison& comparison) {
   CHECK(report == "");
 }
 
-void check_sweeps(int threads) {
+void check_sweeps(int threads, HostEngine engine = HostEngine::interpreter) {
   check_agreement({.generate = difftest::sweep_kernel,
                    .reference = difftest::recorded_side(recorded()),
-                   .subject = difftest::host_side(threads).value(),
+                   .subject = difftest::host_side(threads, engine).value(),
                    .count = difftest::sweeps_per_round()});
 }
 
-void check_random_kernels(int threads, std::uint64_t count) {
+void check_random_kernels(int threads, std::uint64_t count, HostEngine engine = HostEngine::interpreter) {
   check_agreement({.reference = difftest::recorded_side(recorded()),
-                   .subject = difftest::host_side(threads).value(),
+                   .subject = difftest::host_side(threads, engine).value(),
                    .count = count});
 }
 
-void check_programs(int threads) {
+void check_programs(int threads, HostEngine engine = HostEngine::interpreter) {
   const difftest::Recording recording = recorded();
   for (const Program& program : programs()) {
     const difftest::TestKernel test = as_test_kernel(program);
     INFO(test.name);
-    const auto device = difftest::open_device<gpux::Host>({.threads = threads}).value();
+    const auto device = difftest::open_device<gpux::Host>({.threads = threads, .engine = engine}).value();
     CHECK(run(device, program).value().digest == recording.find(test).value().digest);
   }
 }
@@ -89,6 +93,24 @@ TEST_CASE("the fast paths agree with the definitions") {
                    .subject = difftest::host_side(1).value(),
                    .first_seed = random_kernel_count,
                    .count = 200});
+}
+
+TEST_SUITE("jit" * doctest::skip(has_no_jit)) {
+  TEST_CASE("compiled, every form of instruction gives the GPU's bits") { check_sweeps(1, HostEngine::jit); }
+
+  TEST_CASE("compiled, random kernels give the GPU's bits") { check_random_kernels(2, 16, HostEngine::jit); }
+
+  TEST_CASE_FIXTURE(StrangeFloatingPointMode, "compiled, programs give the GPU's bits, in any floating-point mode") {
+    check_programs(2, HostEngine::jit);
+    check_programs(1, HostEngine::jit);
+  }
+
+  TEST_CASE("the two engines agree") {
+    check_agreement({.reference = difftest::host_side(1).value(),
+                     .subject = difftest::host_side(1, HostEngine::jit).value(),
+                     .first_seed = 10'000,
+                     .count = 16});
+  }
 }
 
 }  // namespace

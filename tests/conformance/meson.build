@@ -5,6 +5,13 @@ endif
 
 tests += {'conformance': files('conformance.cpp'), 'difftest': files('difftest.cpp')}
 test_deps += {'conformance': difftest_dep, 'difftest': difftest_dep}
+test_variants += {
+  'conformance-llvm-14': {
+    'program': 'conformance',
+    'env': {'GPUX_LLVM': 'libLLVM-14.so.1'},
+    'args': ['--needs-library=libLLVM-14.so.1', '--test-suite=jit'],
+  },
+}
 
 if cuda_dep.found()
   executable(

@@ -1,5 +1,6 @@
 // gpux-difftest: runs seeded kernels on two sides and compares their outputs bit for bit.
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
 #include <ranges>
 #include <string>
@@ -21,12 +22,13 @@ namespace {
 
 struct Options {
   std::string reference = "cuda";
-  std::string subject = "host";
+  std::string subject = "interpreter";
   bool sweeps = false;
   bool unoptimized = false;
   std::uint64_t seed = 0;
   std::uint64_t count = 0;
   unsigned jobs = std::max(std::thread::hardware_concurrency(), 1U);
+  int threads = 1;
   unsigned findings = 1;
   std::string save;
   bool dump = false;
@@ -34,7 +36,8 @@ struct Options {
 
 void declare(CLI::App& app, Options& options) {
   app.footer(
-      "A side is cuda, host, definitions (the host without its fast paths), or a folder written by --save.\n"
+      "A side is cuda, jit, interpreter, definitions (the interpreter without its fast paths), or a folder written by "
+      "--save.\n"
       "Exit status: 0 no difference, 1 error, 2 usage, 3 a difference.");
   app.option_defaults()->always_capture_default();
   app.add_option("--reference", options.reference, "The side that is taken to be right");
@@ -45,14 +48,16 @@ void declare(CLI::App& app, Options& options) {
                "Turn the assembler's optimiser off, to see whether it is the cause");
   app.add_option("--seed", options.seed, "The first kernel: the number in its name");
   app.add_option("--count", options.count, "How many kernels [1000, or one sweep of each form]")->default_str("");
-  app.add_option("--jobs", options.jobs, "Threads")->check(CLI::Range(1, 1024));
+  app.add_option("--jobs", options.jobs, "How many kernels are tested at once")->check(CLI::Range(1, 1024));
+  app.add_option("--threads", options.threads, "Threads for one launch of jit or interpreter")
+      ->check(CLI::Range(1, 1024));
   app.add_option("--findings", options.findings, "How many differing instructions to show for a kernel");
   app.add_option("--save", options.save, "A folder for the reference's results");
   app.add_flag("--dump", options.dump, "Print the PTX of the first kernel and run nothing");
 }
 
-gpux::Expected<Side> open_side(const std::string& name) {
-  if (name == "host") return host_side(1);
+gpux::Expected<Side> open_side(const std::string& name, int threads) {
+  if (const auto engine = gpux::detail::host::engine_named(name)) return host_side(threads, *engine);
   if (name == "definitions") return definitions_side();
   if (name == "cuda") {
 #ifdef GPUX_WITH_CUDA
@@ -75,8 +80,10 @@ gpux::Expected<int> run(const Options& options) {
     std::cout << module_of(std::array{generate(options.seed, Logging::some_results)});
     return 0;
   }
-  GPUX_TRY(const Side reference, open_side(options.reference));
-  GPUX_TRY(const Side subject, open_side(options.subject));
+  // Thousands of kernels that run once would only push the user's own out of the cache.
+  setenv("GPUX_CACHE", "off", /*replace=*/0);  // NOLINT(concurrency-mt-unsafe): no other thread has started
+  GPUX_TRY(const Side reference, open_side(options.reference, options.threads));
+  GPUX_TRY(const Side subject, open_side(options.subject, options.threads));
   const std::uint64_t usual_count = options.sweeps ? sweeps_per_round() : 1000;
   const std::uint64_t count = options.count > 0 ? options.count : usual_count;
 
