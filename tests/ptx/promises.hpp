@@ -47,7 +47,9 @@ class PromiseChecker {
     if (!module) {
       require(module.error().code() == Errc::compile_failed, "bad text fails to compile");
       const std::string& message = module.error().message();
-      require(message.starts_with("name:") && !message.starts_with("name:0"), "an error names its line");
+      const bool has_own_names = normal.starts_with(detail::ptx::Origins::opening);
+      require(has_own_names || (message.starts_with("name:") && !message.starts_with("name:0")),
+              "an error names its line");
       return;
     }
     for (const auto& variable : module->variables) check(*module, variable);

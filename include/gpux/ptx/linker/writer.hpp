@@ -40,10 +40,10 @@ class Writer {
       if (function->item->kind == Item::Kind::function || !function->users.empty()) declare_function(*function);
     }
     for (const Symbol* variable : variables_) define_after_its_uses(*variable);
-    // An alias comes after the function that it names.
-    std::stable_partition(functions_.begin(), functions_.end(), [](const Symbol* f) { return !f->item->is_alias; });
-    for (const Symbol* function : functions_) {
-      if (function->item->is_definition) define_function(*function);
+    for (const bool aliases : {false, true}) {  // An alias comes after the function that it names.
+      for (const Symbol* function : functions_) {
+        if (function->item->is_definition && function->item->is_alias == aliases) define_function(*function);
+      }
     }
     write_each(&Outline::files);
     write_each(&Outline::strings);
