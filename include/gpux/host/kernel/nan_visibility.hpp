@@ -10,8 +10,17 @@
 
 namespace gpux::detail::host {
 
-/// Whether its results are the same for every NaN among its sources.
+/// Of a `cvt` from f32. An f64 keeps the payload, and the rest of these move bits.
+inline bool conversion_ignores_nan_bits(const ptx::Instruction& instruction) {
+  if (instruction.type() == ptx::Type::f64 || instruction.has(".rna"_mod)) return false;
+  return instruction.type() != ptx::Type::f32 || instruction.modifiers.any();
+}
+
+/// Whether its results are the same for every f32 NaN among its sources.
 inline bool ignores_nan_bits(const ptx::Instruction& instruction) {
+  const bool is_from_f32 = instruction.types[1] == ptx::Type::f32;
+  if (instruction.opcode == "cvt"_op) return is_from_f32 && conversion_ignores_nan_bits(instruction);
+  if (instruction.opcode == "set"_op) return is_from_f32;
   if (instruction.type() != ptx::Type::f32) return false;
   switch (instruction.opcode) {
     case "add"_op:
@@ -25,6 +34,10 @@ inline bool ignores_nan_bits(const ptx::Instruction& instruction) {
     case "rsqrt"_op:
     case "ex2"_op:
     case "lg2"_op:
+    case "sin"_op:
+    case "cos"_op:
+    case "tanh"_op:
+    case "testp"_op:
     case "neg"_op:
     case "abs"_op:
     case "setp"_op: return true;

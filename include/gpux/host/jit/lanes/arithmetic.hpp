@@ -81,9 +81,10 @@ inline Value directed(Site& site, ops::FloatMode mode, Operation operation, Valu
   x.front() = x.front() ^ mirror;
   x.back() = x.back() ^ mirror;
   const Value rounded = nearest(site, operation, x);
-  if (format == ops::f64 && (operation == divide || operation == square_root))
-    site.doubt(holds(rounded, "uno", rounded));
-  return step(mirrors ? Rounding::up : mode.rounding, bits(rounded), error_of(site, operation, x, rounded)) ^ mirror;
+  const Value error = error_of(site, operation, x, rounded);
+  const Value result = step(mirrors ? Rounding::up : mode.rounding, bits(rounded), error) ^ mirror;
+  if (format != ops::f64 || (operation != divide && operation != square_root)) return result;
+  return select(is_nan(format, result), result.like(ops::nan_from(format)), result);
 }
 
 /// One instruction of AVX on f64, with its operands in the manual's order. The first of three is also the result.

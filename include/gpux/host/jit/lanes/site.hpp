@@ -68,10 +68,15 @@ class Site {
     }
   }
 
-  /// No values mean that the instruction is left to its definition.
-  std::optional<Results> finish(Values values) {
+  [[nodiscard]] Value any_doubt() const {
     Value doubtful = builder.constant(ir::i1, 0);
     for (const Value& condition : doubts_) doubtful = doubtful | any(condition);
+    return doubtful;
+  }
+
+  /// No values mean that the instruction is left to its definition.
+  std::optional<Results> finish(Values values) {
+    const Value doubtful = any_doubt();
     if (!possible_ || values.empty() || doubtful.is(1)) {
       builder.rewind(start_);
       return std::nullopt;

@@ -92,9 +92,10 @@ inline Value dot_halves(const Target& target, const Value& a, const Value& b) {
   if (!target.is_x86 || (!a.is_vector() && !b.is_vector())) {
     return field(a, 0, 16, true) * field(b, 0, 16, true) + field(a, 16, 16, true) * field(b, 16, 16, true);
   }
-  const char* name = target.has_avx2 ? "llvm.x86.avx2.pmadd.wd" : "llvm.x86.sse2.pmadd.wd";
-  if (target.has_avx512) name = "llvm.x86.avx512.pmaddw.d.512";
-  return in_pieces(target.vector_bits / 32, {a, b}, [&](const Values& x) {
+  const unsigned count = std::min<unsigned>(target.vector_bits / 32, common_type(a, b).lanes);
+  const char* name = count == 4 ? "llvm.x86.sse2.pmadd.wd" : "llvm.x86.avx2.pmadd.wd";
+  if (count == 16) name = "llvm.x86.avx512.pmaddw.d.512";
+  return in_pieces(count, {a, b}, [&](const Values& x) {
     return a.builder->call(x[0].type, name, {regroup(x[0], ir::i16), regroup(x[1], ir::i16)});
   });
 }

@@ -24,9 +24,20 @@ namespace gpux::detail::host::ops {
 /// compiler's flags nor the thread's floating-point mode can change them.
 class FusedSum {
  public:
+  /// These stand in for exponents, so that a zero is never the largest term, and infinity or NaN always is, even with
+  /// a factor of zero.
+  static constexpr std::int16_t zero_exponent = -1000;
+  static constexpr std::int16_t non_finite_exponent = 2000;
+
+  /// However small they are, terms are aligned to no less.
+  static constexpr int lowest_exponent(FloatFormat accumulator) { return accumulator.smallest_normal_exponent() - 7; }
+
+  /// Below the largest exponent, and below the sum's leading one.
+  static constexpr int kept_bits(unsigned factor_bits) { return factor_bits == 8 ? 13 : 25; }
+
   explicit FusedSum(const Factors& factors)
       : factors_(factors),
-        kept_bits_(ptx::bits_of(factors.a.type()) == 8 ? 13 : 25),
+        kept_bits_(kept_bits(ptx::bits_of(factors.a.type()))),
         a_(decode(factors.a)),
         b_(decode(factors.b)) {}
 
@@ -64,14 +75,6 @@ class FusedSum {
     std::vector<double> values;
     std::vector<std::int16_t> exponents;
   };
-
-  /// These stand in for exponents, so that a zero is never the largest term, and infinity or NaN always is, even with
-  /// a factor of zero.
-  static constexpr std::int16_t zero_exponent = -1000;
-  static constexpr std::int16_t non_finite_exponent = 2000;
-
-  /// However small they are, terms are aligned to no less.
-  static constexpr int lowest_exponent(FloatFormat accumulator) { return accumulator.smallest_normal_exponent() - 7; }
 
   static constexpr bool is_finite(int exponent) { return exponent < (non_finite_exponent + zero_exponent) / 2; }
 
@@ -183,7 +186,7 @@ class FusedSum {
   }
 
   const Factors& factors_;
-  int kept_bits_;  ///< Below the largest exponent, and below the sum's leading one.
+  int kept_bits_;
   Numbers a_;
   Numbers b_;
 };

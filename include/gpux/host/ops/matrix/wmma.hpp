@@ -1,6 +1,7 @@
 // `wmma`: loads, products and stores of fragments. PTX calls their layout opaque; these are Hopper's.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -48,21 +49,24 @@ inline void store(const ptx::Instruction& instruction, const Warp& warp) {
   stored.write(matrix, warp.memory, locator(instruction, stored, address, sources));
 }
 
+/// Of D, A, B and C. Where the factors are f16, only the first and the last are written.
+inline std::array<ptx::Type, 4> types_of(const ptx::Instruction& instruction) {
+  const auto& types = instruction.types;
+  return types[2] == ptx::Type::none ? std::array{types[0], ptx::Type::f16, ptx::Type::f16, types[1]} : types;
+}
+
 inline void multiply_fragments(const ptx::Instruction& instruction, const Warp& warp) {
   using ptx::Type;
   const auto [m, n, k] = instruction.shape;
-  const bool factors_are_f16 = instruction.types[2] == Type::none;  // Only the types of D and C are written then.
-  const Type factor_type = factors_are_f16 ? Type::f16 : instruction.types[1];
-  const Type c_type = instruction.types[factors_are_f16 ? 1 : 3];
-  const Type d_type = instruction.type();
+  const auto [d_type, a_type, b_type, c_type] = types_of(instruction);
 
   Sources sources(instruction, warp.in);
-  const Factors factors{gather(Tiling::of_a(factor_type, m, k), sources.next()),
-                        gather(Tiling::of_b(factor_type, k, n), sources.next())};
+  const Factors factors{gather(Tiling::of_a(a_type, m, k), sources.next()),
+                        gather(Tiling::of_b(b_type, k, n), sources.next())};
   Matrix accumulator = gather(Tiling::of_accumulator(c_type, m, n), sources.next());
   if (d_type == Type::f32) accumulator.convert_to(d_type);
 
-  if (factor_type == Type::tf32) {  // Hopper's assembler makes two steps of it, unlike `mma.m16n8k8`.
+  if (a_type == Type::tf32) {  // Hopper's assembler makes two steps of it, unlike `mma.m16n8k8`.
     const FusedSum sum(factors);
     sum.add_to(accumulator, 0, 4);
     sum.add_to(accumulator, 4, 4);
