@@ -27,3 +27,5 @@ endforeach
 if cuda_dep.found()
   executable('bench-transfers', 'transfers.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
 endif
+
+executable('bench-memory', 'memory.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())

@@ -1,20 +1,24 @@
 // The owners of memory, and the functions that make them.
 #pragma once
 
+#include <array>
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <ranges>
 #include <span>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 #include <gpux/core/backend.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/memory_options.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/allocation.hpp>
-#include <gpux/runtime/hooks.hpp>
+#include <gpux/runtime/loan.hpp>
 #include <gpux/span.hpp>
 
 namespace gpux {
@@ -33,8 +37,11 @@ class Owner : public View<T, B> {
 
  protected:
   Owner() = default;
-  explicit Owner(const std::shared_ptr<Allocation<B>>& allocation)
-      : View<T, B>({allocation, allocation->range().data(), allocation->range().size()}), origin_(allocation) {}
+
+  /// Of an `Allocation` or a `Loan`.
+  template <class Memory>
+  explicit Owner(std::shared_ptr<Memory>&& memory)
+      : View<T, B>({memory, memory->range().data(), memory->range().size()}), origin_(std::move(memory)) {}
   Owner(Owner&&) noexcept = default;
   Owner& operator=(Owner&& other) noexcept {
     auto origin = std::move(other.origin_);  // Which survives `other` being this.
@@ -42,7 +49,9 @@ class Owner : public View<T, B> {
     origin_ = std::move(origin);
     return *this;
   }
-  ~Owner() = default;
+
+  /// With its weak pointer gone first, the shared one is released without an atomic operation.
+  ~Owner() { this->forget_origin(); }
 
   [[nodiscard]] std::ptrdiff_t copy_offset() const noexcept { return origin_ ? origin_->copy_offset : 0; }
 
@@ -50,11 +59,26 @@ class Owner : public View<T, B> {
   std::shared_ptr<const Origin> origin_;
 };
 
+template <class B>
+Expected<Allocator<B>> allocator_of(const Device<B>& device, MemoryKind kind = MemoryKind::device) {
+  const DeviceOwner<B>& owner = Access::state(device);
+  if (!owner) return empty_object("allocate", "device");
+  return Allocator<B>(owner, kind);
+}
+
+template <class B>
+Expected<Allocator<B>> allocator_of(const Stream<B>& stream) {
+  const auto& state = Access::state(stream);
+  if (!state) return empty_object("allocate", "stream");
+  return Allocator<B>(state->device, MemoryKind::device, state->timeline.get());
+}
+
 template <class Result, class B>
-Expected<Result> allocate_as(const DeviceOwner<B>& device, MemoryKind kind, std::size_t count) {
-  if (!device) return empty_object("allocate", "device");
-  GPUX_TRY(auto allocation, allocate_elements(device, kind, count, sizeof(typename Result::element_type)));
-  return Access::make<Result>(allocation);
+Expected<Result> allocate_as(const Expected<Allocator<B>>& allocator, std::size_t count, AllocateOptions options) {
+  if (!allocator) return allocator.error();
+  const Elements elements{count, sizeof(typename Result::element_type)};
+  GPUX_TRY(auto allocation, allocator.assume_value().allocate(elements, options.placement));
+  return Access::make<Result>(std::move(allocation));
 }
 
 }  // namespace detail
@@ -67,10 +91,11 @@ class Buffer : public detail::Owner<T, B> {
 
  private:
   friend detail::Access;
-  explicit Buffer(const std::shared_ptr<detail::Allocation<B>>& allocation) : detail::Owner<T, B>(allocation) {}
+  template <class Memory>
+  explicit Buffer(std::shared_ptr<Memory>&& memory) : detail::Owner<T, B>(std::move(memory)) {}
 };
 
-/// Owns pinned or registered memory, which both the host and the device reach. It is a contiguous range.
+/// Owns pinned, registered or managed memory, which both the host and the device reach. It is a contiguous range.
 template <class T, class B>
 class HostBuffer : public detail::Owner<T, B> {
  public:
@@ -93,30 +118,56 @@ class HostBuffer : public detail::Owner<T, B> {
 
  private:
   friend detail::Access;
-  explicit HostBuffer(const std::shared_ptr<detail::Allocation<B>>& allocation) : detail::Owner<T, B>(allocation) {}
+  template <class Memory>
+  explicit HostBuffer(std::shared_ptr<Memory>&& memory) : detail::Owner<T, B>(std::move(memory)) {}
 };
 
 /// `count` elements with no particular values, aligned to 256 bytes and ready on any stream.
 template <class T, class B>
-[[nodiscard]] Expected<Buffer<T, B>> allocate(const Device<B>& device, std::size_t count) {
-  return detail::allocate_as<Buffer<T, B>>(detail::Access::state(device), detail::MemoryKind::device, count);
+[[nodiscard]] Expected<Buffer<T, B>> allocate(const Device<B>& device, std::size_t count,
+                                              AllocateOptions options = {}) {
+  return detail::allocate_as<Buffer<T, B>>(detail::allocator_of(device), count, options);
 }
 
 /// As above, but ready in the stream's order: another stream must wait for this one before it uses the buffer.
 template <class T, class B>
-[[nodiscard]] Expected<Buffer<T, B>> allocate(const Stream<B>& stream, std::size_t count) {
-  const auto& state = detail::Access::state(stream);
-  if (!state) return detail::empty_object("allocate", "stream");
-  GPUX_TRY(auto buffer, detail::allocate_as<Buffer<T, B>>(state->device, detail::MemoryKind::device, count));
-  if (count > 0)
-    detail::range_ready(state->timeline->stream(), {detail::extent_of(buffer).address, buffer.size_bytes()});
-  return buffer;
+[[nodiscard]] Expected<Buffer<T, B>> allocate(const Stream<B>& stream, std::size_t count,
+                                              AllocateOptions options = {}) {
+  return detail::allocate_as<Buffer<T, B>>(detail::allocator_of(stream), count, options);
 }
 
-/// `count` elements of pinned memory, with no particular values.
+/// Several arrays, side by side in one allocation on a device or a stream. Each is a buffer like any other.
+///
+///     auto [x, index] = allocate_together<float, int>(stream, n, m).value();
+template <class... T, template <class> class Where, class B, std::integral... Counts>
+  requires(sizeof...(T) == sizeof...(Counts))
+[[nodiscard]] Expected<std::tuple<Buffer<T, B>...>> allocate_together(const Where<B>& where, AllocateOptions options,
+                                                                      Counts... counts) {
+  GPUX_TRY(const auto allocator, detail::allocator_of(where));
+  const std::array<detail::Elements, sizeof...(T)> arrays{{{static_cast<std::size_t>(counts), sizeof(T)}...}};
+  GPUX_TRY(auto allocations, allocator.allocate(arrays, options.placement));
+  auto next = allocations.begin();  // Braces evaluate from left to right.
+  return std::tuple<Buffer<T, B>...>{detail::Access::make<Buffer<T, B>>(std::move(*next++))...};
+}
+
+template <class... T, template <class> class Where, class B, std::integral... Counts>
+  requires(sizeof...(T) == sizeof...(Counts))
+[[nodiscard]] Expected<std::tuple<Buffer<T, B>...>> allocate_together(const Where<B>& where, Counts... counts) {
+  return allocate_together<T...>(where, AllocateOptions{}, counts...);
+}
+
+/// `count` elements of pinned memory, with no particular values. Kernels reach it too.
 template <class T, class B>
-[[nodiscard]] Expected<HostBuffer<T, B>> allocate_pinned(const Device<B>& device, std::size_t count) {
-  return detail::allocate_as<HostBuffer<T, B>>(detail::Access::state(device), detail::MemoryKind::pinned, count);
+[[nodiscard]] Expected<HostBuffer<T, B>> allocate_pinned(const Device<B>& device, std::size_t count,
+                                                         AllocateOptions options = {}) {
+  const auto allocator = detail::allocator_of(device, detail::MemoryKind::pinned);
+  return detail::allocate_as<HostBuffer<T, B>>(allocator, count, options);
+}
+
+/// `count` elements of managed memory, with no particular values. It moves to whichever side uses it.
+template <class T, class B>
+[[nodiscard]] Expected<HostBuffer<T, B>> allocate_managed(const Device<B>& device, std::size_t count) {
+  return detail::allocate_as<HostBuffer<T, B>>(detail::allocator_of(device, detail::MemoryKind::managed), count, {});
 }
 
 /// Pins `range`, which may be const and must outlive the result. Outside a callback, dropping the result waits for
@@ -126,10 +177,9 @@ template <class B, std::ranges::contiguous_range Range,
   requires std::ranges::sized_range<Range> && std::ranges::borrowed_range<Range>
 [[nodiscard]] Expected<HostBuffer<T, B>> register_memory(const Device<B>& device, Range&& range) {
   const auto& owner = detail::Access::state(device);
-  if (!owner) return detail::empty_object("register_memory", "device");
   const std::span elements(const_cast<std::remove_cv_t<T>*>(std::ranges::data(range)), std::ranges::size(range));
-  GPUX_TRY(auto allocation, detail::register_bytes(owner, std::as_writable_bytes(elements), !std::is_const_v<T>));
-  return detail::Access::make<HostBuffer<T, B>>(allocation);
+  GPUX_TRY(auto loan, detail::register_bytes(owner, std::as_writable_bytes(elements), !std::is_const_v<T>));
+  return detail::Access::make<HostBuffer<T, B>>(std::move(loan));
 }
 
 }  // namespace gpux

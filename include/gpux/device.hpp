@@ -2,20 +2,25 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include <gpux/adopt.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/memory_options.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/source.hpp>
 #include <gpux/event.hpp>
 #include <gpux/fwd.hpp>
+#include <gpux/pool.hpp>
 #include <gpux/program.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/device_state.hpp>
+#include <gpux/runtime/managed.hpp>
 #include <gpux/stream.hpp>
 
 namespace gpux {
@@ -44,7 +49,34 @@ class Device {
   [[nodiscard]] Expected<MemoryInfo> memory() const {
     GPUX_TRY(admit("memory"));
     state_->reaper.collect();
-    return state_->answer("memory", state_->backend.memory());
+    state_->device_pool.poll();
+    GPUX_TRY(MemoryInfo info, state_->answer("memory", state_->backend.memory()));
+    info.cached = std::min(state_->device_pool.cached(), info.total - info.free);
+    info.free += info.cached;
+    return info;
+  }
+
+  /// What `allocate` draws on, and what `allocate_pinned` does.
+  [[nodiscard]] Pool<B> pool() const { return detail::Access::make<Pool<B>>(state_, detail::MemoryKind::device); }
+  [[nodiscard]] Pool<B> pinned_pool() const {
+    return detail::Access::make<Pool<B>>(state_, detail::MemoryKind::pinned);
+  }
+
+  [[nodiscard]] DriverPool<B> driver_pool() const { return detail::Access::make<DriverPool<B>>(state_); }
+
+  /// What the byte at `address` is to this device. Any address may be asked about.
+  [[nodiscard]] Expected<AddressInfo> locate(const void* address) const {
+    GPUX_TRY(admit("locate"));
+    const auto* const byte = static_cast<const std::byte*>(address);
+    if (const auto pooled = state_->locate_in_pools(byte)) return *pooled;
+    return state_->answer("locate", state_->backend.locate(byte));
+  }
+
+  /// Says how a range of managed memory will be used. It holds for whole pages, from now on.
+  template <class T>
+  [[nodiscard]] Status advise(const detail::View<T, B>& range, Advice advice) const {
+    GPUX_TRY(admit("advise"));
+    return detail::give_advice(*state_, use_of(range), advice);
   }
 
   /// Waits for all work on the device, that of dropped streams too.
@@ -68,6 +100,29 @@ class Device {
     GPUX_TRY(auto event, state_->answer("create_event", state_->backend.create_event(options)));
     return detail::Access::make<Event<B>>(
         std::make_unique<detail::EventState<B>>(state_, std::move(event), options.timing));
+  }
+
+  /// A stream over a `CUstream` of this device's primary context; null is the legacy default stream. Others may go on
+  /// giving it work, which dropped buffers wait for too. It must outlive the result, and one that is dropped in a
+  /// callback until the next `sync`. The host backend has no foreign streams or events: `Errc::unsupported`.
+  template <class Native>
+  [[nodiscard]] Expected<Stream<B>> adopt_stream(Native native, AdoptOptions options = {}) const {
+    GPUX_TRY(admit("adopt_stream"));
+    GPUX_TRY(auto adopted, state_->answer("adopt_stream", state_->backend.adopt_stream(native, options)));
+    auto stream = std::make_unique<detail::StreamState<B>>(state_, std::move(adopted.stream), adopted.priority);
+    stream->timeline->set_foreign();
+    return detail::Access::make<Stream<B>>(std::move(stream));
+  }
+
+  /// An event over a `CUevent` of this device's primary context, which must outlive the result.
+  template <class Native>
+  [[nodiscard]] Expected<Event<B>> adopt_event(Native native, AdoptOptions options = {}) const {
+    GPUX_TRY(admit("adopt_event"));
+    GPUX_TRY(auto event, state_->answer("adopt_event", state_->backend.adopt_event(native, options)));
+    // Whether it is timed, and was recorded, is for the driver to say.
+    auto state = std::make_unique<detail::EventState<B>>(state_, std::move(event), true);
+    state->was_recorded = true;
+    return detail::Access::make<Event<B>>(std::move(state));
   }
 
   /// On the GPU the driver waits for the device's work first.

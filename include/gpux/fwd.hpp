@@ -34,5 +34,9 @@ template <class T, class B = DefaultBackend>
 class Buffer;
 template <class T, class B = DefaultBackend>
 class HostBuffer;
+template <class B = DefaultBackend>
+class Pool;
+template <class B = DefaultBackend>
+class DriverPool;
 
 }  // namespace gpux

@@ -33,6 +33,11 @@ class View {
   /// The first element, as kernels see it: for a struct of addresses or a foreign library, not for the host to follow.
   [[nodiscard]] T* address() const noexcept { return reinterpret_cast<T*>(state_.address); }
 
+  /// The same as a number, which is a `CUdeviceptr` on the GPU.
+  [[nodiscard]] unsigned long long native_handle() const noexcept {
+    return reinterpret_cast<std::uintptr_t>(state_.address);
+  }
+
   // A slice that reaches past the end has no elements, and any use of it is `Errc::out_of_range`.
   [[nodiscard]] Span<T, B> first(std::size_t count) const { return subspan(0, count); }
   [[nodiscard]] Span<T, B> last(std::size_t count) const { return subspan(count < size() ? size() - count : 0, count); }
@@ -54,6 +59,8 @@ class View {
     return *this;
   }
   ~View() = default;
+
+  void forget_origin() noexcept { state_.origin.reset(); }
 
  private:
   friend Access;

@@ -29,6 +29,7 @@
 #include <gpux/runtime/hooks.hpp>
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/launcher.hpp>
+#include <gpux/runtime/managed.hpp>
 #include <gpux/runtime/peer_transfer.hpp>
 #include <gpux/runtime/readback.hpp>
 #include <gpux/runtime/stream_state.hpp>
@@ -213,6 +214,13 @@ class Stream {
   template <detail::Mutable T>
   [[nodiscard]] Status fill_bytes(const detail::View<T, B>& to, std::uint8_t value) {
     return fill(reinterpret<std::uint8_t>(to), value);
+  }
+
+  /// Moves managed memory to `to` in stream order, ahead of its use.
+  template <class T>
+  [[nodiscard]] Status prefetch(const detail::View<T, B>& range, Side to = Side::device) {
+    GPUX_TRY(admit("prefetch"));
+    return detail::enqueue_prefetch(*state_, use_of(range), to);
   }
 
   /// Makes `event` stand for all that this stream was given so far.

@@ -2,7 +2,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <random>
 #include <thread>
 #include <vector>
@@ -11,75 +10,27 @@
 
 #include <gpux/memory/reaper.hpp>
 
+#include "memory/manual_backend.hpp"
+
 namespace gpux::test {
 namespace {
 
-struct Counts {
-  std::atomic<std::uint64_t> queued = 0;
-  std::atomic<std::uint64_t> run = 0;
-  std::atomic<int> records = 0;
-};
-
-template <bool ReleaseWaits>
-struct Manual {
-  static constexpr bool release_waits = ReleaseWaits;
-  struct Work {};
-
-  struct Event {
-    [[nodiscard]] Expected<bool> is_done() const { return counts->run >= position; }
-    const Counts* counts = nullptr;
-    std::uint64_t position = 0;
-  };
-
-  struct Stream {
-    [[nodiscard]] Status submit(Work) const {
-      ++counts->queued;
-      return {};
-    }
-    [[nodiscard]] Status submit(detail::command::Record<Event> record) const {
-      ++counts->records;
-      *record.event = {counts, counts->queued};
-      return {};
-    }
-    static Status external(detail::UniqueFunction<>& work) { return detail::call_for_status(work); }
-    [[nodiscard]] Status sync() const {
-      counts->run = counts->queued.load();
-      return {};
-    }
-    [[nodiscard]] Expected<bool> is_done() const { return counts->run == counts->queued; }
-    Counts* counts;
-  };
-
-  struct Device {
-    static Expected<Event> create_event(EventOptions) { return Event{}; }
-  };
-};
-
 template <class B>
-struct Rig {
-  Rig() {
-    for (Counts& each : counts) {
-      streams.push_back(std::make_shared<detail::Timeline<B>>(device, errors, typename B::Stream{&each}));
-      timelines.add(streams.back());
-    }
-  }
-
-  void give(std::size_t stream) { streams[stream]->submit(typename B::Work{}).value(); }
+struct Rig : ManualDevice<B> {
   void drop() {
-    reaper.release_after_work([this] { ++released; });
+    this->reaper.release_after_work([this] { ++released; });
   }
   int collect() {
-    reaper.collect();
+    this->reaper.collect();
     return released;
   }
 
-  std::vector<Counts> counts = std::vector<Counts>(3);
+  Rig() = default;
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  ~Rig() { this->reaper.flush(); }
+
   std::atomic<int> released = 0;
-  typename B::Device device;
-  detail::ErrorLog errors{std::make_shared<detail::Reporter>(nullptr)};
-  std::vector<std::shared_ptr<detail::Timeline<B>>> streams;
-  detail::Timelines<B> timelines;
-  detail::Reaper<B> reaper{timelines, errors};
 };
 
 using Quick = Rig<Manual<false>>;
@@ -152,6 +103,35 @@ TEST_CASE_FIXTURE(Quick, "what is dropped inside external work waits for it, and
   CHECK(collect() == 0);
   counts[0].run = 1;
   CHECK(collect() == 1);
+}
+
+TEST_CASE_FIXTURE(Quick, "a stream's points are passed one by one as its queue drains") {
+  std::vector<std::uint64_t> marks;
+  for (int i = 0; i < 10; ++i) {
+    give(0);
+    marks.push_back(streams[0]->mark());
+    CHECK_FALSE(streams[0]->has_passed(marks.back()));
+  }
+  for (std::size_t i = 0; i + 1 < marks.size(); ++i) {
+    ++counts[0].run;
+    CHECK(streams[0]->has_passed(marks[i]));
+    CHECK_FALSE(streams[0]->has_passed(marks[i + 1]));
+  }
+  CHECK(counts[0].records == 10);
+}
+
+TEST_CASE_FIXTURE(Quick, "a release waits for what others gave a foreign stream, which is left alone once retired") {
+  streams[0]->set_foreign();
+  ++counts[0].queued;
+  drop();
+  CHECK(collect() == 0);
+  streams[0]->retire();
+  counts[0].is_destroyed = true;
+  drop();
+  CHECK(collect() == 0);
+  counts[0].run = 1;
+  CHECK(collect() == 2);
+  CHECK(timelines.frontier().wait().has_value());
 }
 
 TEST_CASE_FIXTURE(Quick, "in any history, each release is made once and after all the work before it") {

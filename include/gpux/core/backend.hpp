@@ -40,14 +40,18 @@ concept HasPlatform = requires(const typename B::Options& options, const typenam
 };
 
 template <class B>
-concept HasDevice = requires(typename B::Device& device) {
-  { device.info() } -> std::convertible_to<DeviceInfo>;
-  // For what the device runs besides the streams that it made, which were waited for.
-  { device.sync() } -> Gives<void>;
-  { device.create_stream(StreamOptions{}) } -> Gives<typename B::Stream>;
-  { device.create_event(EventOptions{}) } -> Gives<typename B::Event>;
-  device.native_handle();
-};
+concept HasDevice =
+    requires(typename B::Device& device, const typename B::Stream& stream, const typename B::Event& event) {
+      { device.info() } -> std::convertible_to<DeviceInfo>;
+      // For what the device runs besides the streams that it made, which were waited for.
+      { device.sync() } -> Gives<void>;
+      { device.create_stream(StreamOptions{}) } -> Gives<typename B::Stream>;
+      { device.create_event(EventOptions{}) } -> Gives<typename B::Event>;
+      // These two are given what the user gave, unchecked.
+      { device.adopt_stream(stream.native_handle(), AdoptOptions{}) } -> Gives<AdoptedStream<typename B::Stream>>;
+      { device.adopt_event(event.native_handle(), AdoptOptions{}) } -> Gives<typename B::Event>;
+      device.native_handle();
+    };
 
 }  // namespace detail
 

@@ -44,11 +44,15 @@ enum class Feature {
   stream_priorities,  ///< They take effect; every device accepts them.
   registered_memory,
   read_only_registered_memory,  ///< A kernel that writes to memory registered as const faults.
+  managed_memory,
+  concurrent_managed_memory,  ///< The host may use managed memory while kernels run; prefetch and advice take effect.
+  driver_pool,
 };
 
 struct MemoryInfo {
-  std::size_t free = 0;  ///< In bytes.
+  std::size_t free = 0;  ///< In bytes, with `cached`.
   std::size_t total = 0;
+  std::size_t cached = 0;  ///< What the pool keeps for later buffers, and others can have only after a trim.
 };
 
 struct StreamOptions {
@@ -61,7 +65,20 @@ struct EventOptions {
   bool timing = true;
 };
 
+/// For a stream or an event that others made.
+struct AdoptOptions {
+  /// Whether gpux destroys it in the end.
+  bool take_ownership = false;
+};
+
 namespace detail {
+
+/// A backend's stream that others made.
+template <class Stream>
+struct AdoptedStream {
+  Stream stream;
+  int priority;
+};
 
 struct DeviceInfo {
   std::string name;

@@ -9,11 +9,14 @@
 
 #include <cuda.h>
 
+#include <gpux/core/backend/memory.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/cuda/addresses.hpp>
 #include <gpux/cuda/context.hpp>
+#include <gpux/cuda/driver_pool.hpp>
 #include <gpux/cuda/event.hpp>
 #include <gpux/cuda/memory.hpp>
 #include <gpux/cuda/module.hpp>
@@ -32,6 +35,27 @@ class Device {
   }
   [[nodiscard]] Expected<Event> create_event(EventOptions options) const { return Event::create(*context_, options); }
 
+  [[nodiscard]] Expected<AdoptedStream<Stream>> adopt_stream(CUstream stream, AdoptOptions options) const {
+    if (stream == CU_STREAM_PER_THREAD) {
+      return failure(Errc::invalid_argument, "the per-thread default stream is another on each thread; create one");
+    }
+    if (stream == nullptr) stream = CU_STREAM_LEGACY;
+    CUcontext its_context{};
+    GPUX_TRY(context_->call(&Driver::context_of_stream, stream, &its_context));
+    if (its_context != context_->handle()) {
+      return failure(Errc::invalid_argument, "the stream is not of this device's primary context");
+    }
+    int priority = 0;
+    GPUX_TRY(context_->call(&Driver::priority_of_stream, stream, &priority));
+    const bool owns = options.take_ownership && stream != CU_STREAM_LEGACY;
+    return AdoptedStream<Stream>{Stream::adopt(*context_, stream, owns), priority};
+  }
+
+  [[nodiscard]] Expected<Event> adopt_event(CUevent event, AdoptOptions options) const {
+    if (event == nullptr) return failure(Errc::invalid_argument, "the event is null");
+    return Event(*context_, event, options.take_ownership);
+  }
+
   [[nodiscard]] Expected<Module> load(const std::string& text, const std::string& name) const {
     return Module::load(*context_, text, name, info_.limits.shared_bytes_per_block);
   }
@@ -43,17 +67,40 @@ class Device {
   }
 
   [[nodiscard]] Expected<Memory> allocate(MemoryKind kind, std::size_t bytes) const {
-    auto memory =
-        kind == MemoryKind::device ? Memory::allocate(*context_, bytes) : Memory::allocate_pinned(*context_, bytes);
-    if (memory) return memory;
-    // The size is the only argument, so one that the driver calls invalid is too large.
-    const Error& error = memory.error();
-    if (error.code() != Errc::out_of_memory && error.code() != Errc::invalid_argument) return error;
-    return Error(Errc::out_of_memory, concat(bytes, " bytes do not fit: ", error.message()), error.native_code());
+    switch (kind) {
+      case MemoryKind::pinned: return as_out_of_memory(Memory::allocate_pinned(*context_, bytes), bytes);
+      case MemoryKind::managed: return as_out_of_memory(Memory::allocate_managed(*context_, bytes), bytes);
+      default: return as_out_of_memory(Memory::allocate(*context_, bytes), bytes);
+    }
   }
+
+  [[nodiscard]] static Pooling pooling() { return {}; }
+  [[nodiscard]] const DriverPool& driver_pool() const { return *driver_pool_; }
 
   [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool writable) const {
     return Memory::register_range(*context_, range, !writable && info_.supports(Feature::read_only_registered_memory));
+  }
+
+  [[nodiscard]] Expected<Memory> adopt_memory(std::span<std::byte> range) const {
+    GPUX_TRY(const AddressInfo first, locate(range.data()));
+    if (first.kind == AddressKind::unknown) {
+      return failure(Errc::invalid_argument,
+                     "the pointer is not into this device's, pinned or managed memory; upload or register the data");
+    }
+    GPUX_TRY(const AddressInfo last, locate(&range.back()));
+    if (last != first) {
+      return failure(Errc::invalid_argument, counted(range.size(), "byte"), " there reach past the end of a ",
+                     first.bytes, "-byte allocation");
+    }
+    return Memory::view(*context_, range.data(), first.kind == AddressKind::pinned);
+  }
+
+  [[nodiscard]] Expected<AddressInfo> locate(const std::byte* address) const {
+    return cuda::locate(*context_, address);
+  }
+
+  [[nodiscard]] Status advise(std::span<std::byte> range, Advice advice) const {
+    return cuda::advise(*context_, range, advice);
   }
 
   // The GPU checks no bounds.
@@ -70,6 +117,7 @@ class Device {
  private:
   std::unique_ptr<Context> context_;
   DeviceInfo info_;
+  std::unique_ptr<DriverPool> driver_pool_ = std::make_unique<DriverPool>(*context_);
 };
 
 }  // namespace gpux::detail::cuda

@@ -58,6 +58,9 @@ inline std::vector<Feature> read_features(AttributeReader& read) {
       std::pair(Feature::stream_priorities, CU_DEVICE_ATTRIBUTE_STREAM_PRIORITIES_SUPPORTED),
       std::pair(Feature::registered_memory, CU_DEVICE_ATTRIBUTE_HOST_REGISTER_SUPPORTED),
       std::pair(Feature::read_only_registered_memory, CU_DEVICE_ATTRIBUTE_READ_ONLY_HOST_REGISTER_SUPPORTED),
+      std::pair(Feature::managed_memory, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
+      std::pair(Feature::concurrent_managed_memory, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
+      std::pair(Feature::driver_pool, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED),
   };
   std::vector<Feature> features;
   for (const auto& [feature, attribute] : attributes) {

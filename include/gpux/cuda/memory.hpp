@@ -1,12 +1,15 @@
-// The CUDA backend's memory: the device's, pinned, and registered.
+// The CUDA backend's memory: the device's, pinned, registered, managed and adopted.
 #pragma once
 
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include <cuda.h>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/handle.hpp>
+#include <gpux/core/message.hpp>
 #include <gpux/cuda/context.hpp>
 
 namespace gpux::detail::cuda {
@@ -21,6 +24,23 @@ class Memory {
     return memory;
   }
 
+  static Expected<Memory> allocate_managed(const Context& context, std::size_t bytes) {
+    CUdeviceptr pointer{};
+    GPUX_TRY(context.call(&Driver::managed_allocate, &pointer, bytes, unsigned{CU_MEM_ATTACH_GLOBAL}));
+    Memory memory(address_of(pointer));
+    memory.device_ = decltype(device_)(pointer, {&context});
+    return memory;
+  }
+
+  /// From the driver's pool, in the order of `stream`, which must outlive the result.
+  static Expected<Memory> allocate_on(const Context& context, CUstream stream, std::size_t bytes) {
+    CUdeviceptr pointer{};
+    GPUX_TRY(context.call(&Driver::pool_allocate, &pointer, bytes, stream));
+    Memory memory(address_of(pointer));
+    memory.pooled_ = decltype(pooled_)(pointer, {&context, stream});
+    return memory;
+  }
+
   static Expected<Memory> allocate_pinned(const Context& context, std::size_t bytes) {
     void* address = nullptr;
     GPUX_TRY(context.call(&Driver::pinned_allocate, &address, bytes, unsigned{CU_MEMHOSTALLOC_DEVICEMAP}));
@@ -32,10 +52,18 @@ class Memory {
   static Expected<Memory> register_range(const Context& context, std::span<std::byte> range, bool read_only) {
     const unsigned flags = CU_MEMHOSTREGISTER_DEVICEMAP | (read_only ? CU_MEMHOSTREGISTER_READ_ONLY : 0U);
     GPUX_TRY(context.call(&Driver::pinned_register, range.data(), range.size(), flags));
-    Memory memory(range.data());
-    memory.registered_ = decltype(registered_)(range.data(), {&context});
+    decltype(registered_) registration(range.data(), {&context});
+    GPUX_TRY(Memory memory, view(context, range.data(), true));
+    memory.registered_ = std::move(registration);
+    return memory;
+  }
+
+  /// Owns nothing.
+  static Expected<Memory> view(const Context& context, std::byte* address, bool is_pinned) {
+    Memory memory(address);
+    if (!is_pinned) return memory;
     CUdeviceptr pointer{};
-    GPUX_TRY(context.call(&Driver::pinned_get_device_pointer, &pointer, range.data(), 0U));
+    GPUX_TRY(context.call(&Driver::pinned_get_device_pointer, &pointer, address, 0U));
     memory.address_ = address_of(pointer);
     return memory;
   }
@@ -44,15 +72,32 @@ class Memory {
   [[nodiscard]] std::byte* copy_address() const { return copy_address_; }
 
  private:
+  struct FreeOn {
+    const Context* context;
+    CUstream stream;
+    void operator()(CUdeviceptr pointer) const {
+      context->errors().unobserved(context->call(&Driver::pool_free, pointer, stream));
+    }
+  };
+
   explicit Memory(std::byte* address) : address_(address), copy_address_(address) {}
 
   std::byte* address_;
   std::byte* copy_address_;
-  // One of these is set.
+  // At most one of these is set.
   Owned<CUdeviceptr, &Driver::memory_free> device_;
   Owned<void*, &Driver::pinned_free> pinned_;
   Owned<void*, &Driver::pinned_unregister> registered_;
+  Handle<CUdeviceptr, FreeOn> pooled_;
 };
+
+/// The size is an allocation's only argument, so one that the driver calls invalid is too large.
+inline Expected<Memory> as_out_of_memory(Expected<Memory> memory, std::size_t bytes) {
+  if (memory) return memory;
+  const Error& error = memory.error();
+  if (error.code() != Errc::out_of_memory && error.code() != Errc::invalid_argument) return error;
+  return Error(Errc::out_of_memory, concat(bytes, " bytes do not fit: ", error.message()), error.native_code());
+}
 
 /// Whether the driver allocated or registered the byte at `address`.
 inline bool is_known_to_driver(const Driver& driver, CUdeviceptr address) {

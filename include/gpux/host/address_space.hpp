@@ -9,6 +9,9 @@
 #include <shared_mutex>
 #include <string>
 #include <utility>
+#include <vector>
+
+#include <gpux/core/memory_options.hpp>
 
 namespace gpux::detail::host {
 
@@ -26,6 +29,8 @@ struct Region {
   std::uint8_t* defined = nullptr;
   /// For launches from this serial on, it is freed, and remains only so that a report can say so.
   std::uint64_t freed_at = ~std::uint64_t{0};
+  AddressKind kind = AddressKind::device;
+  bool is_adopted = false;
 
   [[nodiscard]] std::uint64_t end() const { return begin + size; }
   [[nodiscard]] bool contains(std::uint64_t address, std::uint64_t bytes) const {
@@ -45,6 +50,13 @@ class AddressSpace {
     decltype(regions_)::node_type removed;  // Frees the storage after the lock is gone.
     const std::unique_lock lock(mutex_);
     removed = regions_.extract(begin);
+  }
+
+  /// In one step, so that a running kernel misses no byte that is in both.
+  void replace(const std::vector<Region>& old, std::vector<Region> regions) {
+    const std::unique_lock lock(mutex_);
+    for (const Region& region : old) regions_.erase(region.begin);
+    for (Region& region : regions) regions_.insert_or_assign(region.begin, std::move(region));
   }
 
   void mark_freed(std::uint64_t begin, std::uint64_t serial) {
@@ -71,6 +83,16 @@ class AddressSpace {
       if (region && region->begin < begin + size && begin < region->end()) return region;
     }
     return std::nullopt;
+  }
+
+  /// Every region that does, in order.
+  [[nodiscard]] std::vector<Region> all_overlapping(std::uint64_t begin, std::uint64_t size) const {
+    const std::shared_lock lock(mutex_);
+    auto next = regions_.upper_bound(begin);
+    if (next != regions_.begin() && std::prev(next)->second.end() > begin) --next;
+    std::vector<Region> found;
+    for (; next != regions_.end() && next->first < begin + size; ++next) found.push_back(next->second);
+    return found;
   }
 
  private:

@@ -1,18 +1,21 @@
 // A host device: an engine, its memory, and the streams that feed it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/host/address_space.hpp>
+#include <gpux/host/adoptions.hpp>
 #include <gpux/host/checker.hpp>
 #include <gpux/host/engine.hpp>
 #include <gpux/host/event.hpp>
@@ -44,6 +47,14 @@ class Device {
   }
   [[nodiscard]] Expected<Event> create_event(EventOptions) const { return Event(*health_, checker_.get()); }
 
+  [[nodiscard]] static Expected<AdoptedStream<Stream>> adopt_stream(const void*, AdoptOptions) {
+    return failure(Errc::unsupported, "the host backend has no foreign streams; create one, and use its external()");
+  }
+
+  [[nodiscard]] static Expected<Event> adopt_event(const void*, AdoptOptions) {
+    return failure(Errc::unsupported, "the host backend has no foreign events; create one");
+  }
+
   Expected<Module> load(std::string text, std::string name) {
     GPUX_TRY(auto module, engine_->load(std::move(text), std::move(name)));
     return Module(std::move(module), info_.limits);
@@ -56,16 +67,42 @@ class Device {
                             checker_ ? isolated_storage : compact_storage);
   }
 
+  /// A kernel looks up its bounds when it runs, so they cannot change while it is queued. And a checked device keeps
+  /// buffers far apart, and a dropped one's addresses out of use.
+  [[nodiscard]] Pooling pooling() const { return {checker_ ? Reuse::never : Reuse::same_bounds, compact_gap}; }
+
   [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool /*writable*/) const {
     if (space_->overlapping(number(range.data()), range.size())) {
       return failure(Errc::invalid_argument, "some of the range is pinned or registered already");
     }
-    return Memory(range.data());
+    return Memory(range.data(), Tenure::registered);
   }
 
+  [[nodiscard]] Expected<Memory> adopt_memory(std::span<std::byte> range) const {
+    const std::vector<Region> known = space_->all_overlapping(number(range.data()), range.size());
+    const auto own = std::ranges::find(known, false, &Region::is_adopted);
+    if (own == known.end()) return Memory(range.data(), Tenure::adopted);
+    if (is_freed(*own)) return failure(Errc::invalid_argument, "the memory is that of a buffer which was dropped");
+    if (own->contains(number(range.data()), range.size())) return Memory(range.data(), Tenure::aliased);
+    return failure(Errc::invalid_argument, counted(range.size(), "byte"), " there reach past the end of a ", own->size,
+                   "-byte ", own->name, ", or into it");
+  }
+
+  [[nodiscard]] Expected<AddressInfo> locate(const std::byte* address) const {
+    const auto region = space_->nearest(number(address));
+    if (!region || !region->contains(number(address), 1) || is_freed(*region)) return AddressInfo{};
+    return AddressInfo{region->kind, address - (number(address) - region->begin), region->size};
+  }
+
+  /// All memory is as near as any other.
+  [[nodiscard]] static Status advise(std::span<std::byte>, Advice) { return {}; }
+
   void range_born(const Memory& memory, std::span<std::byte> range, bool writable) {
-    Region region{
-        .begin = number(range.data()), .size = range.size(), .writable = writable, .storage = memory.storage()};
+    const std::uint64_t begin = number(range.data());
+    if (memory.tenure() == Tenure::adopted) adoptions_->add(begin, begin + range.size(), writable);
+    if (is_foreign(memory)) return;
+    Region region{.begin = begin, .size = range.size(), .writable = writable, .storage = memory.storage()};
+    region.kind = address_kind_of(memory.kind());
     if (region.storage) evict_registrations(region);
     if (checker_) {
       checker_->range_born(std::move(region), memory.kind() == MemoryKind::device);
@@ -79,12 +116,14 @@ class Device {
   }
 
   void range_died(const Memory& memory, std::span<std::byte> range) {
-    if (was_evicted(memory)) return;
+    const std::uint64_t begin = number(range.data());
+    if (memory.tenure() == Tenure::adopted) adoptions_->remove(begin, begin + range.size());
+    if (is_foreign(memory) || was_evicted(memory)) return;
     if (checker_) {
       checker_->range_died(range);
       return;
     }
-    space_->remove(number(range.data()));
+    space_->remove(begin);
   }
 
   [[nodiscard]] Status seen_done() const {
@@ -100,7 +139,19 @@ class Device {
   [[nodiscard]] static std::nullptr_t native_handle() { return nullptr; }
 
  private:
+  using Tenure = Memory::Tenure;
+
   static std::uint64_t number(const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address); }
+  static bool is_freed(const Region& region) { return region.freed_at != Region{}.freed_at; }
+
+  static bool is_foreign(const Memory& memory) {
+    return memory.tenure() == Tenure::adopted || memory.tenure() == Tenure::aliased;
+  }
+
+  static AddressKind address_kind_of(MemoryKind kind) {
+    if (kind == MemoryKind::device) return AddressKind::device;
+    return kind == MemoryKind::pinned ? AddressKind::pinned : AddressKind::managed;
+  }
 
   // A registration that was dropped in a callback dies late. By then its memory may have been freed, and be a buffer's.
 
@@ -123,6 +174,7 @@ class Device {
   std::shared_ptr<Budget> device_budget_;
   std::shared_ptr<Budget> pinned_budget_ = std::make_shared<Budget>(physical_memory());
   std::shared_ptr<AddressSpace> space_;
+  std::unique_ptr<Adoptions> adoptions_ = std::make_unique<Adoptions>(*space_);
   std::shared_ptr<Engine> engine_;
   std::unique_ptr<DeviceChecker> checker_;
 };

@@ -39,8 +39,15 @@ class Budget {
 
 class Memory {
  public:
+  enum class Tenure {
+    allocated,
+    registered,
+    adopted,
+    aliased,  ///< Adopted, and within memory that the device has already.
+  };
+
   /// Memory that stays the user's.
-  explicit Memory(std::byte* registered) : address_(registered) {}
+  Memory(std::byte* address, Tenure tenure) : address_(address), tenure_(tenure) {}
 
   static Expected<Memory> allocate(std::shared_ptr<Budget> budget, MemoryKind kind, std::size_t bytes,
                                    Storage (*get_storage)(std::size_t)) {
@@ -48,7 +55,7 @@ class Memory {
     Share share(bytes, GiveBack{std::move(budget)});
     Storage storage = get_storage(bytes);
     if (!storage) return failure(Errc::out_of_memory, "the system has no ", bytes, " bytes to give");
-    Memory memory(storage.get());
+    Memory memory(storage.get(), Tenure::allocated);
     memory.kind_ = kind;
     memory.storage_ = std::move(storage);
     memory.share_ = std::move(share);
@@ -59,6 +66,7 @@ class Memory {
   [[nodiscard]] std::byte* copy_address() const { return address_; }
 
   [[nodiscard]] MemoryKind kind() const { return kind_; }
+  [[nodiscard]] Tenure tenure() const { return tenure_; }
 
   /// Keeps the bytes, though not their share of the budget.
   [[nodiscard]] const std::shared_ptr<const void>& storage() const { return storage_; }
@@ -71,6 +79,7 @@ class Memory {
   using Share = Handle<std::size_t, GiveBack>;
 
   std::byte* address_;
+  Tenure tenure_;
   MemoryKind kind_ = MemoryKind::pinned;
   std::shared_ptr<const void> storage_;
   Share share_;

@@ -61,7 +61,8 @@ class Platform {
         .compute_capability = options_.compute_capability,
         .driver_version = {},
         .limits = limits_,
-        .features = {Feature::cooperative_launch, Feature::registered_memory, Feature::read_only_registered_memory},
+        .features = {Feature::cooperative_launch, Feature::registered_memory, Feature::read_only_registered_memory,
+                     Feature::managed_memory, Feature::concurrent_managed_memory},
     };
     return Device(std::move(info), *options_.memory_limit, space, makers_.engine(std::move(machine)), makers_.checker);
   }

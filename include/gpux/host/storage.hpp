@@ -21,11 +21,12 @@ inline void ask_for_huge_pages(void* address, std::size_t bytes) {
   madvise(address, bytes - (bytes % huge_page), MADV_HUGEPAGE);
 }
 
-/// A gap follows the bytes, so that an index which is off by a block of words faults instead of hitting a neighbour.
+/// Follows each buffer, so that an index which is off by a block of words faults instead of hitting a neighbour.
+inline constexpr std::size_t compact_gap = 4096;
+
 inline Storage compact_storage(std::size_t bytes) {
   static constexpr std::align_val_t alignment{allocation_alignment};
-  constexpr std::size_t gap = 4096;
-  void* address = ::operator new(bytes + gap, alignment, std::nothrow);
+  void* address = ::operator new(bytes + compact_gap, alignment, std::nothrow);
   if (address == nullptr) return nullptr;
   ask_for_huge_pages(address, bytes);
   return {static_cast<std::byte*>(address), [](void* unused) { ::operator delete(unused, alignment); }};

@@ -2,15 +2,21 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
+#include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include <gpux/core/callback_scope.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/memory/tally.hpp>
 
 namespace gpux::detail {
 
@@ -23,11 +29,13 @@ class Timeline {
 
   /// Const, because all work must go through this class to be counted.
   [[nodiscard]] const typename B::Stream& stream() const { return stream_; }
+  [[nodiscard]] const SharedTally& tally() const { return tally_; }
 
+  /// From one thread at a time, as is `external`.
   template <class Command>
   Status submit(Command command) {
     Status status = stream_.submit(std::move(command));
-    ++given_;  // Part of a command that failed may be queued too.
+    count_command();  // Part of a command that failed may be queued too.
     return status;
   }
 
@@ -38,37 +46,65 @@ class Timeline {
   }
 
   Status sync() {
-    const std::uint64_t given = given_;
-    Status status = stream_.sync();
-    advance_to(given);
+    const std::uint64_t given = count();
+    Status status = is_foreign_ ? sync_foreign() : stream_.sync();
+    tally_->advance_to(given);
     return status;
   }
 
   Expected<bool> is_done() {
-    const std::uint64_t given = given_;
+    const std::uint64_t given = count();
     Expected<bool> done = stream_.is_done();
-    if (done.has_error() || *done) advance_to(given);
-    if (done.has_error()) return done;
-    return finished_ >= given;  // What is left may be a fence, which is not the user's work.
+    if (done.has_error() || *done) tally_->advance_to(given);
+    if (done.has_error() || is_foreign_) return done;
+    return is_known_past(given);  // What is left may be a fence, which is not the user's work.
   }
 
   /// The count that the stream must reach for all that it was given so far to be finished.
-  [[nodiscard]] std::uint64_t mark() const {
+  [[nodiscard]] std::uint64_t mark() {
     const bool is_open = externals_ > 0;  // Read first: the scope counts its work before it closes.
-    return given_ + (is_open ? 1 : 0);
+    if (is_foreign_) ++assumed_;
+    return count() + (is_open ? 1 : 0);
   }
 
-  [[nodiscard]] bool is_known_past(std::uint64_t mark) const { return finished_ >= mark; }
+  [[nodiscard]] bool is_known_past(std::uint64_t mark) const { return tally_->finished() >= mark; }
 
   /// Asks the backend if need be, and never waits. Asked again and again, it comes true though the stream stays busy.
   bool has_passed(std::uint64_t mark) {
     if (is_known_past(mark)) return true;
-    const std::scoped_lock lock(fence_mutex_);
-    if (externals_ == 0) errors_.unobserved(poll(mark));
+    std::unique_lock lock(fence_mutex_);
+    const Status polled = externals_ == 0 ? poll(mark) : Status();
+    lock.unlock();
+    errors_.unobserved(polled);
     return is_known_past(mark);
   }
 
+  /// Others may give this stream work at any time. So each mark counts as a command, which stands for theirs.
+  void set_foreign() { is_foreign_ = true; }
+
+  /// The user has dropped the stream, and may go on to destroy a foreign one: a last event takes its place.
+  void retire() {
+    if (!is_foreign_ || CallbackScope::is_active()) return;
+    Status recorded;
+    if (const std::scoped_lock lock(wait_mutex_, fence_mutex_); externals_ == 0) {
+      recorded = record_farewell();
+      if (!recorded) tally_->advance_to(Tally::all);
+    }
+    errors_.unobserved(recorded);
+  }
+
  private:
+  using Event = typename B::Event;
+
+  /// Once the event is done, the stream has reached the mark.
+  struct Fence {
+    Event event;
+    std::uint64_t mark;
+  };
+
+  /// With several, memory comes back as a deep queue drains, and not only once it has.
+  static constexpr std::size_t most_fences = 64;
+
   class ExternalScope {
    public:
     explicit ExternalScope(Timeline& timeline) : timeline_(timeline) {
@@ -78,7 +114,7 @@ class Timeline {
     ExternalScope(const ExternalScope&) = delete;
     ExternalScope& operator=(const ExternalScope&) = delete;
     ~ExternalScope() {
-      ++timeline_.given_;
+      timeline_.count_command();
       --timeline_.externals_;
     }
 
@@ -86,42 +122,83 @@ class Timeline {
     Timeline& timeline_;
   };
 
-  Status poll(std::uint64_t mark) {
-    GPUX_TRY(is_done());
-    if (!is_known_past(fence_mark_)) {
-      GPUX_TRY(const bool is_fence_done, fence_->is_done());
-      if (!is_fence_done) return {};
-      advance_to(fence_mark_);
-    }
-    return is_known_past(mark) ? Status() : record_fence();
+  /// Not a locked addition, which would wait for the driver's write-combined stores.
+  void count_command() { given_.store(given_.load(std::memory_order_relaxed) + 1, std::memory_order_release); }
+
+  [[nodiscard]] std::uint64_t count() const { return given_ + assumed_; }
+
+  Status sync_foreign() {
+    const std::scoped_lock lock(wait_mutex_);
+    if (tally_->finished() == Tally::all) return {};
+    return farewell_ ? farewell_->sync() : stream_.sync();
   }
 
-  Status record_fence() {
-    if (!fence_) {
-      GPUX_TRY(fence_, device_.create_event(EventOptions{.timing = false}));
-    }
-    const std::uint64_t given = given_;
-    GPUX_TRY(stream_.submit(command::Record<typename B::Event>{&*fence_}));
-    fence_mark_ = given;
+  // `fence_mutex_` is held for the rest.
+
+  Status poll(std::uint64_t mark) {
+    if (is_known_past(mark)) return {};
+    if (farewell_) return poll_farewell();
+    GPUX_TRY(is_done());
+    GPUX_TRY(pass_fences());
+    const bool is_covered = is_known_past(mark) || (!fences_.empty() && fences_.back().mark >= mark);
+    if (is_covered || fences_.size() == most_fences) return {};
+    const std::uint64_t given = count();
+    GPUX_TRY(Event event, record());
+    fences_.push_back({std::move(event), given});
     return {};
   }
 
-  void advance_to(std::uint64_t count) {
-    std::uint64_t known = finished_;
-    while (known < count && !finished_.compare_exchange_weak(known, count)) {
+  Status pass_fences() {
+    for (; !fences_.empty(); fences_.pop_front()) {
+      Fence& oldest = fences_.front();
+      if (!is_known_past(oldest.mark)) {
+        GPUX_TRY(const bool is_fence_done, oldest.event.is_done());
+        if (!is_fence_done) break;
+        tally_->advance_to(oldest.mark);
+      }
+      spare_events_.push_back(std::move(oldest.event));
     }
+    return {};
+  }
+
+  Expected<Event> record() {
+    if (spare_events_.empty()) {
+      GPUX_TRY(Event created, device_.create_event(EventOptions{.timing = false}));
+      spare_events_.push_back(std::move(created));
+    }
+    Event event = std::move(spare_events_.back());
+    spare_events_.pop_back();
+    GPUX_TRY(stream_.submit(command::Record<Event>{&event}));
+    return event;
+  }
+
+  Status record_farewell() {
+    GPUX_TRY(farewell_, record());
+    return {};
+  }
+
+  Status poll_farewell() {
+    const Expected<bool> done = farewell_->is_done();
+    if (done.has_error() || *done) tally_->advance_to(Tally::all);
+    GPUX_TRY(done);
+    return {};
   }
 
   typename B::Device& device_;
   ErrorLog& errors_;
   typename B::Stream stream_;
   std::atomic<std::uint64_t> given_ = 0;
-  std::atomic<std::uint64_t> finished_ = 0;
+  std::atomic<std::uint64_t> assumed_ = 0;  // The commands that stand for foreign work.
+  SharedTally tally_ = std::make_shared<Tally>();
   std::atomic<int> externals_ = 0;
+  std::atomic<bool> is_foreign_ = false;
 
   std::mutex fence_mutex_;
-  std::optional<typename B::Event> fence_;  // Once done, the stream has reached `fence_mark_`.
-  std::uint64_t fence_mark_ = 0;
+  std::deque<Fence> fences_;  // The oldest first.
+  std::vector<Event> spare_events_;
+
+  std::mutex wait_mutex_;          // Held while a foreign stream is waited for.
+  std::optional<Event> farewell_;  // Set under both mutexes.
 };
 
 }  // namespace gpux::detail

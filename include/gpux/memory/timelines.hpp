@@ -9,6 +9,8 @@
 #include <vector>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/memory/spin_lock.hpp>
+#include <gpux/memory/tally.hpp>
 #include <gpux/memory/timeline.hpp>
 
 namespace gpux::detail {
@@ -27,6 +29,11 @@ class Frontier {
   /// Never waits.
   [[nodiscard]] bool has_passed() const {
     return std::ranges::all_of(marks_, [](const Mark& mark) { return mark.timeline->has_passed(mark.count); });
+  }
+
+  /// Learns how far every stream has come, and leaves a fence on each that is still busy. Never waits.
+  void poll() const {
+    for (const Mark& mark : marks_) mark.timeline->has_passed(mark.count);
   }
 
   /// Waits for every stream, also after one has failed, and gives the first error.
@@ -54,25 +61,36 @@ template <class B>
 class Timelines {
  public:
   void add(std::shared_ptr<Timeline<B>> timeline) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(lock_);
     timelines_.push_back(std::move(timeline));
   }
 
   /// The stream has finished, and will be given nothing more.
   void remove(const std::shared_ptr<Timeline<B>>& timeline) {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(lock_);
     std::erase(timelines_, timeline);
+    timeline->tally()->advance_to(Tally::all);
   }
 
   [[nodiscard]] Frontier<B> frontier() const {
     Frontier<B> frontier;
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(lock_);
     for (const auto& timeline : timelines_) frontier.add(timeline);
     return frontier;
   }
 
+  /// The frontier without its cost: calls `visit(tally, mark)`, under a lock, for each stream that may be busy.
+  template <class Visit>
+  void for_each_busy(Visit visit) const {
+    const std::scoped_lock lock(lock_);
+    for (const auto& timeline : timelines_) {
+      const std::uint64_t mark = timeline->mark();
+      if (!timeline->is_known_past(mark)) visit(timeline->tally(), mark);
+    }
+  }
+
  private:
-  mutable std::mutex mutex_;
+  mutable SpinLock lock_;
   std::vector<std::shared_ptr<Timeline<B>>> timelines_;
 };
 

@@ -1,17 +1,18 @@
-// The memory behind a buffer: how it is got, and how it is given up.
+// The memory behind a buffer that gpux allocated: how it is got, and how it is given up.
 #pragma once
 
 #include <cstddef>
-#include <limits>
 #include <memory>
-#include <optional>
 #include <span>
 #include <utility>
+#include <vector>
 
-#include <gpux/core/callback_scope.hpp>
+#include <gpux/core/backend/memory.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/memory_options.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/memory/caching_pool.hpp>
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/extent.hpp>
 #include <gpux/runtime/hooks.hpp>
@@ -21,99 +22,102 @@ namespace gpux::detail {
 template <class B>
 class Allocation : public Origin {
  public:
-  enum class Tenure { allocated, registered, registered_const };
-
-  /// Of no bytes.
-  Allocation(DeviceOwner<B> owner, MemoryKind memory_kind)
-      : Origin{owner.get(), memory_kind}, owner_(std::move(owner)) {}
-
-  Allocation(DeviceOwner<B> owner, MemoryKind memory_kind, Tenure tenure, typename B::Memory memory, std::size_t bytes)
-      : Origin{owner.get(), memory_kind, memory.copy_address() - memory.address()},
-        owner_(std::move(owner)),
-        range_(memory.address(), bytes),
-        memory_(std::move(memory)),
-        tenure_(tenure) {
-    owner_->backend.range_born(*memory_, range_, tenure != Tenure::registered_const);
-  }
+  /// `lot` may be empty.
+  Allocation(const DeviceOwner<B>& owner, MemoryKind memory_kind, Lot<B>&& lot)
+      : Origin{owner.get(), memory_kind}, owner_(owner), lot_(std::move(lot)) {}
 
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
 
   ~Allocation() {
-    if (!memory_) return;
-    range_dropped(owner_->backend, range_);
-    const int registrations = tenure_ == Tenure::allocated ? 0 : 1;
-    owner_->dying_registrations += registrations;
-    owner_->reaper.release_after_work(
-        [&state = *owner_, range = range_, memory = std::move(memory_), registrations]() mutable {
-          state.backend.range_died(*memory, range);
-          memory.reset();
-          state.dying_registrations -= registrations;
-        },
-        range_.size());
-    // Registered memory is the user's, who may free it as soon as this returns.
-    if (registrations == 0 || CallbackScope::is_active()) return;
-    owner_->reaper.flush();
-    owner_->errors->unobserved(seen_done(owner_->backend));
+    if (lot_.range.empty()) return;
+    range_dropped(owner_->backend, lot_.range);
+    owner_->pool(kind).give_back(std::move(lot_));
   }
 
-  [[nodiscard]] std::span<std::byte> range() const { return range_; }
+  [[nodiscard]] std::span<std::byte> range() const { return lot_.range; }
 
  private:
   DeviceOwner<B> owner_;
-  std::span<std::byte> range_;
-  std::optional<typename B::Memory> memory_;
-  Tenure tenure_ = Tenure::allocated;
+  Lot<B> lot_;
 };
 
-/// If memory runs out and dropped buffers may make up the difference, waits for them and tries again.
-template <class B>
-Expected<typename B::Memory> allocate_or_reclaim(DeviceState<B>& device, MemoryKind kind, std::size_t bytes) {
-  auto memory = device.backend.allocate(kind, bytes);
-  if (!memory.has_error() || memory.error().code() != Errc::out_of_memory) return memory;
-  const std::size_t pending = device.reaper.pending_bytes();  // Read first: the reaper moves bytes from here to `free`.
-  GPUX_TRY(const MemoryInfo now, device.backend.memory());
-  if (kind == MemoryKind::device && bytes > now.free + pending) return memory;
-  device.reaper.flush();
-  return device.backend.allocate(kind, bytes);
-}
+/// `count` elements of `element_size` bytes.
+struct Elements {
+  std::size_t count;
+  std::size_t element_size;
 
-/// If the range is taken, perhaps by a registration that was dropped in a callback, waits for that and tries again.
-template <class B>
-Expected<typename B::Memory> register_or_reclaim(DeviceState<B>& device, std::span<std::byte> range, bool writable) {
-  const bool may_help = device.dying_registrations > 0;
-  auto memory = device.backend.register_memory(range, writable);
-  if (!memory.has_error() || !may_help) return memory;
-  device.reaper.flush();
-  return device.backend.register_memory(range, writable);
-}
-
-template <class B>
-Expected<std::shared_ptr<Allocation<B>>> allocate_elements(const DeviceOwner<B>& device, MemoryKind kind,
-                                                           std::size_t count, std::size_t element_size) {
-  GPUX_TRY(device->admit("allocate"));
-  if (count == 0) return std::make_shared<Allocation<B>>(device, kind);
-  if (count > std::size_t{std::numeric_limits<std::ptrdiff_t>::max()} / element_size) {
+  [[nodiscard]] Expected<std::size_t> bytes() const {
+    std::size_t product = 0;
+    if (!__builtin_mul_overflow(count, element_size, &product) && product <= largest_allocation) return product;
     return failure(Errc::out_of_memory, "allocate: ", count, " elements of ", counted(element_size, "byte"),
                    " are more than any memory holds; is the count negative?");
   }
-  GPUX_TRY(device->tripwires.allocation.pass());
-  const std::size_t bytes = count * element_size;
-  GPUX_TRY(auto memory, device->answer("allocate", allocate_or_reclaim(*device, kind, bytes)));
-  return std::make_shared<Allocation<B>>(device, kind, Allocation<B>::Tenure::allocated, std::move(memory), bytes);
-}
+};
 
+/// Allocates memory of one kind, ready in the order of a stream or else on any.
 template <class B>
-Expected<std::shared_ptr<Allocation<B>>> register_bytes(const DeviceOwner<B>& device, std::span<std::byte> range,
-                                                        bool writable) {
-  using Tenure = typename Allocation<B>::Tenure;
-  GPUX_TRY(device->admit("register_memory"));
-  if (range.empty()) return std::make_shared<Allocation<B>>(device, MemoryKind::pinned);
-  GPUX_TRY(device->tripwires.allocation.pass());
-  GPUX_TRY(auto memory, device->answer("register_memory", register_or_reclaim(*device, range, writable)));
-  return std::make_shared<Allocation<B>>(device, MemoryKind::pinned,
-                                         writable ? Tenure::registered : Tenure::registered_const, std::move(memory),
-                                         range.size());
-}
+class Allocator {
+ public:
+  using Shared = std::shared_ptr<Allocation<B>>;
+
+  /// `stream` may be null.
+  Allocator(const DeviceOwner<B>& device, MemoryKind kind, const Timeline<B>* stream = nullptr)
+      : device_(device), kind_(kind), stream_(stream) {}
+
+  [[nodiscard]] Expected<Shared> allocate(Elements elements, Placement placement) const {
+    GPUX_TRY(device_->admit("allocate"));
+    GPUX_TRY(const std::size_t bytes, elements.bytes());
+    if (bytes == 0) return own({});
+    GPUX_TRY(device_->tripwires.allocation.pass());
+    Expected<Lot<B>> lot = device_->pool(kind_).take(request(bytes, placement));
+    if (!lot) [[unlikely]]
+      return device_->answer("allocate", Expected<Shared>(lot.error()));
+    return own(std::move(lot.assume_value()));
+  }
+
+  /// All of them or none.
+  [[nodiscard]] Expected<std::vector<Shared>> allocate(std::span<const Elements> arrays, Placement placement) const {
+    GPUX_TRY(device_->admit("allocate"));
+    std::vector<std::size_t> sizes;
+    for (const Elements& array : arrays) {
+      GPUX_TRY(const std::size_t bytes, array.bytes());
+      if (bytes != 0) sizes.push_back(bytes);
+    }
+    GPUX_TRY(std::vector<Shared> filled, device_->answer("allocate", allocate_sizes(sizes, placement)));
+    std::vector<Shared> all;
+    auto next = filled.begin();
+    for (const Elements& array : arrays) all.push_back(array.count == 0 ? own({}) : std::move(*next++));
+    return all;
+  }
+
+ private:
+  [[nodiscard]] Request request(std::size_t bytes, Placement placement) const {
+    return {bytes, stream_ != nullptr ? stream_->tally().get() : nullptr, placement};
+  }
+
+  [[nodiscard]] Shared own(Lot<B>&& lot) const {
+    if (stream_ != nullptr && !lot.range.empty()) range_ready(stream_->stream(), lot.range);
+    return std::make_shared<Allocation<B>>(device_, kind_, std::move(lot));
+  }
+
+  [[nodiscard]] Expected<std::vector<Shared>> allocate_sizes(std::span<const std::size_t> sizes,
+                                                             Placement placement) const {
+    std::vector<Shared> all;
+    if (sizes.empty()) return all;
+    GPUX_TRY(device_->tripwires.allocation.pass());
+    CachingPool<B>& pool = device_->pool(kind_);
+    const std::size_t at_once = pool.may_pack() ? sizes.size() : 1;
+    for (; !sizes.empty(); sizes = sizes.subspan(at_once)) {
+      GPUX_TRY(auto lots, pool.take_together(sizes.first(at_once), request(0, placement)));
+      for (Lot<B>& lot : lots) all.push_back(own(std::move(lot)));
+    }
+    return all;
+  }
+
+  const DeviceOwner<B>& device_;
+  MemoryKind kind_;
+  const Timeline<B>* stream_;
+};
 
 }  // namespace gpux::detail

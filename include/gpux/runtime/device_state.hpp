@@ -2,7 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -12,6 +14,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/fail_at.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/memory/caching_pool.hpp>
 #include <gpux/memory/reaper.hpp>
 #include <gpux/memory/staging.hpp>
 #include <gpux/memory/timelines.hpp>
@@ -49,7 +52,33 @@ struct DeviceState {
   [[nodiscard]] Status finish_work() {
     Status status = timelines.frontier().wait();
     reaper.collect();
+    device_pool.collect();
+    pinned_pool.collect();
     return status ? seen_done(backend) : std::move(status);
+  }
+
+  [[nodiscard]] CachingPool<B>& pool(MemoryKind kind) {
+    if (kind == MemoryKind::device) return device_pool;
+    return kind == MemoryKind::pinned ? pinned_pool : managed_pool;
+  }
+
+  /// Nothing if `address` is in no cached slab. A backend may know only the slab, and not its buffers.
+  [[nodiscard]] std::optional<AddressInfo> locate_in_pools(const std::byte* address) const {
+    for (const auto& [each, kind] :
+         {std::pair(&device_pool, AddressKind::device), std::pair(&pinned_pool, AddressKind::pinned)}) {
+      const auto buffer = each->buffer_at(address);
+      if (buffer) return buffer->empty() ? AddressInfo() : AddressInfo{kind, buffer->data(), buffer->size()};
+    }
+    return std::nullopt;
+  }
+
+  /// For what takes device memory outside the pool: if that runs out, `make` is called again without the cache.
+  template <class Make>
+  [[nodiscard]] auto with_room(Make make) -> decltype(make()) {
+    auto made = make();
+    if (!made.has_error() || made.error().code() != Errc::out_of_memory) return made;
+    GPUX_TRY(device_pool.trim(0));
+    return make();
   }
 
   const int ordinal;
@@ -57,10 +86,13 @@ struct DeviceState {
   typename B::Device backend;
   const DeviceInfo info;
   Tripwires tripwires;
-  std::atomic<int> dying_registrations = 0;  ///< Dropped, and not yet released.
   Staging<B> staging{backend};
+  std::atomic<int> dying_loans = 0;  ///< Registered or adopted memory that was dropped, and not yet released.
   Timelines<B> timelines;
-  Reaper<B> reaper{timelines, *errors};
+  CachingPool<B> device_pool{backend, MemoryKind::device, timelines, reaper};
+  CachingPool<B> pinned_pool{backend, MemoryKind::pinned, timelines, reaper};
+  CachingPool<B> managed_pool{backend, MemoryKind::managed, timelines, reaper};
+  Reaper<B> reaper{timelines, *errors};  ///< Last, since its releases use the rest.
 };
 
 /// When the last of a device's goes, the device finishes its work and reports a fault that nobody has seen.

@@ -63,6 +63,8 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     const std::unique_ptr<Lease> lease(ended);
     lease->device.errors->unobserved(lease->device.finish_work());
     lease->device.reaper.flush();
+    lease->device.errors->unobserved(lease->device.device_pool.trim(0));
+    lease->device.errors->unobserved(lease->device.pinned_pool.trim(0));
     lease->device.errors->report_unknown_fault();
   }
 

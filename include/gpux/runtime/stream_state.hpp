@@ -27,6 +27,7 @@ struct StreamState {
 
   /// A stream that is dropped still runs what it was given, and releases go on waiting for it.
   ~StreamState() {
+    timeline->retire();
     const bool is_idle = timeline->is_known_past(timeline->mark());
     auto release = [&all = device->timelines, dropped = std::move(timeline)] { all.remove(dropped); };
     if (is_idle) {

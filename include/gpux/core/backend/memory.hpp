@@ -3,16 +3,38 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include <gpux/core/backend/gives.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
+#include <gpux/core/memory_options.hpp>
 
 namespace gpux::detail {
 
 /// The alignment of all memory that a backend allocates.
 inline constexpr std::size_t allocation_alignment = 256;
+
+/// No memory is larger, and a few such sizes may be added without overflow.
+inline constexpr std::size_t largest_allocation = std::size_t{1} << 56U;
+
+constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+/// When a dropped buffer's bytes may be another's. Each allows what those above it do.
+enum class Reuse : std::uint8_t {
+  never,        ///< Each buffer has a `Memory` to itself.
+  after_work,   ///< Once no work can use them.
+  same_bounds,  ///< At once on the only busy stream, for a buffer of the same size: the range neither dies nor is born.
+  in_order,     ///< So for any size. The backend keeps no bounds, since a range then dies before its work has run.
+};
+
+/// How a pool may use a backend's memory.
+struct Pooling {
+  Reuse reuse = Reuse::in_order;
+  /// Unused bytes after each buffer, a multiple of the alignment. The backend leaves as many after each `Memory`.
+  std::size_t gap = 0;
+};
 
 template <class B>
 concept HasMemory = requires(typename B::Device& device, const typename B::Memory& memory, std::span<std::byte> range,
@@ -22,6 +44,13 @@ concept HasMemory = requires(typename B::Device& device, const typename B::Memor
   { device.memory() } -> Gives<MemoryInfo>;
   { device.allocate(MemoryKind::device, bytes) } -> Gives<typename B::Memory>;
   { device.register_memory(range, writable) } -> Gives<typename B::Memory>;
+  // Memory that stays its maker's. It is refused if the device is known not to reach all of it.
+  { device.adopt_memory(range) } -> Gives<typename B::Memory>;
+  { device.pooling() } -> std::same_as<Pooling>;
+  // A backend that keeps no bounds tells of the whole `Memory`.
+  { device.locate(range.data()) } -> Gives<AddressInfo>;
+  // The range is managed memory.
+  { device.advise(range, Advice::none) } -> Gives<void>;
   // As kernels see it, and as a copy does. They differ only for registered memory, on some systems.
   { memory.address() } -> std::same_as<std::byte*>;
   { memory.copy_address() } -> std::same_as<std::byte*>;
@@ -30,6 +59,17 @@ concept HasMemory = requires(typename B::Device& device, const typename B::Memor
   device.range_died(memory, range);
   // False only for an address that is known to be in no such range, nor at the end of one.
   { device.may_reach(range.data()) } -> std::same_as<bool>;
+};
+
+/// A backend may have this too, on devices with `Feature::driver_pool`.
+template <class B>
+concept HasDriverPool = requires(typename B::Device& device, std::size_t bytes, std::uint64_t value) {
+  // Ready on any stream.
+  { device.driver_pool().allocate(bytes) } -> Gives<typename B::Memory>;
+  { device.driver_pool().attribute(DriverPoolAttribute::in_use) } -> Gives<std::uint64_t>;
+  { device.driver_pool().set_attribute(DriverPoolAttribute::release_threshold, value) } -> Gives<void>;
+  { device.driver_pool().trim(bytes) } -> Gives<void>;
+  device.driver_pool().native_handle();
 };
 
 }  // namespace gpux::detail

@@ -12,4 +12,6 @@
   X(context_push, cuCtxPushCurrent, 4000)              \
   X(context_pop, cuCtxPopCurrent, 4000)                \
   X(context_synchronize, cuCtxSynchronize, 2000)       \
+  X(context_of_stream, cuStreamGetCtx, 9020)           \
+  X(priority_of_stream, cuStreamGetPriority, 5050)     \
   X(context_get_priority_range, cuCtxGetStreamPriorityRange, 5050)

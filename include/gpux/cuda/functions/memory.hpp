@@ -10,4 +10,12 @@
   X(pinned_register, cuMemHostRegister, 6050)                   \
   X(pinned_unregister, cuMemHostUnregister, 4000)               \
   X(pinned_get_device_pointer, cuMemHostGetDevicePointer, 3020) \
+  X(managed_allocate, cuMemAllocManaged, 6000)                  \
+  X(managed_advise, cuMemAdvise, 12020)                         \
+  X(pool_allocate, cuMemAllocAsync, 11020)                      \
+  X(pool_free, cuMemFreeAsync, 11020)                           \
+  X(pool_get_current, cuDeviceGetMemPool, 11020)                \
+  X(pool_get_attribute, cuMemPoolGetAttribute, 11020)           \
+  X(pool_set_attribute, cuMemPoolSetAttribute, 11020)           \
+  X(pool_trim, cuMemPoolTrimTo, 11020)                          \
   X(pointer_get_attributes, cuPointerGetAttributes, 7000)

@@ -1,0 +1,340 @@
+// The stream-ordered caching pool: a heap, and when it polls the streams, grows and gives memory back.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <gpux/core/backend/memory.hpp>
+#include <gpux/core/callback_scope.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/memory_options.hpp>
+#include <gpux/memory/heap.hpp>
+#include <gpux/memory/reaper.hpp>
+#include <gpux/memory/slab.hpp>
+#include <gpux/memory/spin_lock.hpp>
+#include <gpux/memory/timelines.hpp>
+
+namespace gpux::detail {
+
+/// A buffer's bytes: a block of the heap, or part of a slab that is not cached. It must go back to its pool.
+template <class B>
+struct Lot {
+  std::span<std::byte> range{};
+  typename Heap<Slab<B>>::Block* block = nullptr;
+  std::shared_ptr<Slab<B>> exact{};
+};
+
+struct Request {
+  std::size_t bytes;    ///< Above 0, and at most `largest_allocation`.
+  const Tally* stream;  ///< In whose order they must be ready; null for every stream's.
+  Placement placement = Placement::pooled;
+};
+
+/// All the memory of one kind on one device. Any thread may use it; `give_back` inside a callback too. No driver is
+/// called under its lock. The reaper must be flushed before it goes.
+template <class B>
+class CachingPool {
+ public:
+  CachingPool(typename B::Device& device, MemoryKind kind, const Timelines<B>& timelines, Reaper<B>& reaper)
+      : device_(device), kind_(kind), pooling_(pooling_of(device, kind)), timelines_(timelines), reaper_(reaper) {}
+
+  /// Waits only where it would fail otherwise.
+  Expected<Lot<B>> take(const Request& request) {
+    if (std::unique_lock lock(lock_); request.placement == Placement::pooled) [[likely]] {
+      heap_.collect();
+      Block* const block = heap_.fit(request.bytes, request.stream);
+      if (block != nullptr && is_good_enough(*block, request.bytes)) [[likely]] {
+        heap_.take(*block, request.bytes);
+        return commit({{block->address, request.bytes}, block}, std::move(lock));
+      }
+    }
+    return take_slowly(request);
+  }
+
+  /// Lots of these sizes, none 0, side by side. `request.bytes` is not read. Several only if `may_pack`.
+  Expected<std::vector<Lot<B>>> take_together(std::span<const std::size_t> sizes, Request request) {
+    request.bytes = 0;
+    for (const std::size_t bytes : sizes.first(sizes.size() - 1)) {
+      request.bytes = std::min(request.bytes + heap_.block_size(bytes), largest_allocation);
+    }
+    request.bytes += sizes.back();
+    if (pooling_.reuse != Reuse::in_order) request.stream = nullptr;
+    GPUX_TRY(Lot<B> rest, obtain(request));
+    std::vector<Lot<B>> lots;
+    for (const std::size_t bytes : sizes) {
+      std::unique_lock lock(lock_);
+      Lot<B> lot{rest.range.first(bytes), rest.block, rest.exact};
+      if (lots.size() + 1 < sizes.size()) {
+        rest.range = rest.range.subspan(heap_.block_size(bytes));
+        if (rest.block != nullptr) rest.block = &heap_.split(*rest.block, heap_.block_size(bytes));
+      }
+      lots.push_back(commit(std::move(lot), std::move(lock)));
+    }
+    return lots;
+  }
+
+  [[nodiscard]] bool may_pack() const { return pooling_.reuse != Reuse::never; }
+
+  /// Never waits.
+  void give_back(Lot<B>&& lot) noexcept {
+    std::unique_lock lock(lock_);
+    usage_.in_use -= lot.range.size();
+    --usage_.count;
+    if (lot.block != nullptr) [[likely]] {
+      heap_.drop(*lot.block, timelines_, !CallbackScope::is_active());
+      return;
+    }
+    pending_exact_ += lot.range.size();
+    lock.unlock();
+    release_exact(std::move(lot));
+  }
+
+  /// Frees what is known to be past its work. It asks no stream.
+  void collect() {
+    const std::scoped_lock lock(lock_);
+    heap_.collect();
+  }
+
+  /// As `collect`, after asking the streams if anything is pending. Never waits.
+  void poll() {
+    std::unique_lock lock(lock_);
+    heap_.collect();
+    unpolled_ = 0;
+    if (heap_.pending_bytes() == 0) return;
+    lock.unlock();
+    timelines_.frontier().poll();
+    collect();
+  }
+
+  /// Waits for what is pending, and gives back idle slabs until no more than `keep` bytes are reserved.
+  Status trim(std::size_t keep) {
+    if (reserve_.figures().bytes <= keep) return {};
+    Status status = wait_for_pending();
+    const std::size_t reserved = reserve_.figures().bytes;
+    static_cast<void>(remove_idle(reserved - std::min(reserved, keep)));
+    const std::scoped_lock lock(lock_);
+    peak_demand_ = demand();
+    return status;
+  }
+
+  void set_limit(std::size_t bytes) { reserve_.set_limit(bytes); }
+
+  void reset_peaks() {
+    reserve_.reset_peak();
+    const std::scoped_lock lock(lock_);
+    usage_.peak_in_use = usage_.in_use;
+  }
+
+  [[nodiscard]] PoolUsage usage() const {
+    std::unique_lock lock(lock_);
+    PoolUsage usage = usage_;
+    usage.pending = heap_.pending_bytes() + pending_exact_;
+    lock.unlock();
+    const Reserve::Figures reserved = reserve_.figures();
+    usage.reserved = reserved.bytes;
+    usage.peak_reserved = reserved.peak;
+    usage.limit = reserved.limit;
+    return usage;
+  }
+
+  /// The bytes of its slabs that any stream could have now.
+  [[nodiscard]] std::size_t cached() const {
+    const std::scoped_lock lock(lock_);
+    return heap_.free_bytes();
+  }
+
+  /// Nothing if `address` is in no cached slab; else the live buffer that holds it, or an empty range.
+  [[nodiscard]] std::optional<std::span<std::byte>> buffer_at(const std::byte* address) const {
+    const std::scoped_lock lock(lock_);
+    const Block* const block = heap_.block_at(address);
+    if (block == nullptr) return std::nullopt;
+    const bool is_inside = block->state == State::used && address < block->address + block->bytes;
+    return std::span(block->address, is_inside ? block->bytes : 0);
+  }
+
+ private:
+  using Block = typename Heap<Slab<B>>::Block;
+  using State = typename Heap<Slab<B>>::State;
+
+  /// A driver maps device memory in pages of this size.
+  static constexpr std::size_t page = std::size_t{2} << 20U;
+
+  static Pooling pooling_of(typename B::Device& device, MemoryKind kind) {
+    Pooling pooling = device.pooling();
+    // The host uses pinned memory in no stream's order, and advice on managed memory would outlive its buffer.
+    if (kind == MemoryKind::pinned) pooling.reuse = std::min(pooling.reuse, Reuse::after_work);
+    if (kind == MemoryKind::managed) pooling.reuse = Reuse::never;
+    return pooling;
+  }
+
+  // The lock is held for these.
+
+  [[nodiscard]] std::size_t demand() const { return usage_.in_use + heap_.pending_bytes() + pending_exact_; }
+
+  /// The least that the pool grows by: few slabs, of which the last is little waste.
+  [[nodiscard]] std::size_t growth() const { return round_up((peak_demand_ / 16) + 1, page); }
+
+  /// A small buffer that stays would keep a large slab from the buffers that it was made for.
+  [[nodiscard]] bool would_spoil(const Block& block, std::size_t bytes) const {
+    return block.is_whole_slab() && block.size / 4 > std::max(bytes, growth());
+  }
+
+  /// The streams are asked now and then while memory is pending, so that it does not pile up until the heap is full.
+  bool is_good_enough(const Block& block, std::size_t bytes) {
+    if (would_spoil(block, bytes) && !is_crowded_) return false;
+    if (block.state == State::ordered || heap_.pending_bytes() == 0) return true;
+    unpolled_ += heap_.block_size(bytes);
+    return unpolled_ <= std::max(peak_demand_ / 64, page / 16);
+  }
+
+  /// Counts a lot, and tells the backend of it unless it is the very range that the backend still knows.
+  Lot<B> commit(Lot<B> lot, std::unique_lock<SpinLock> lock) {
+    usage_.in_use += lot.range.size();
+    usage_.peak_in_use = std::max(usage_.peak_in_use, usage_.in_use);
+    peak_demand_ = std::max(peak_demand_, demand());
+    ++usage_.count;
+    const bool is_known = lot.block != nullptr && std::exchange(lot.block->bytes, lot.range.size()) != 0;
+    lock.unlock();
+    if (!is_known) (lot.block != nullptr ? *lot.block->slab : *lot.exact).born(lot.range);
+    return lot;
+  }
+
+  // It is not held for the rest.
+
+  [[gnu::noinline]] Expected<Lot<B>> take_slowly(const Request& request) {
+    GPUX_TRY(Lot<B> lot, obtain(request));
+    return commit(std::move(lot), std::unique_lock(lock_));
+  }
+
+  /// Out of memory, it tries again without its cache, and then after waiting for what is pending.
+  Expected<Lot<B>> obtain(const Request& request) {
+    const auto is_short = [](const Expected<Lot<B>>& lot) { return !lot && lot.error().code() == Errc::out_of_memory; };
+    poll();
+    Expected<Lot<B>> lot = attempt(request);
+    if (!is_short(lot) || !could_fit(request.bytes)) return lot;
+    static_cast<void>(remove_idle(no_limit));
+    lot = attempt(request);
+    if (!is_short(lot)) return lot;
+    GPUX_TRY(wait_for_pending());
+    if (const auto cached = reuse(request, false)) return *cached;
+    static_cast<void>(remove_idle(no_limit));
+    return attempt(request);
+  }
+
+  Expected<Lot<B>> attempt(const Request& request) {
+    if (is_cached(request)) {
+      if (const auto cached = reuse(request, true)) return *cached;
+      if (const auto grown = grow(request.bytes)) return *grown;
+      if (const auto cached = reuse(request, false)) return *cached;
+    }
+    GPUX_TRY(auto slab, Slab<B>::make(device_, reserve_, kind_, request.bytes, request.placement));
+    return Lot<B>{.range = slab->range(), .exact = std::move(slab)};
+  }
+
+  [[nodiscard]] bool is_cached(const Request& request) const {
+    return request.placement == Placement::pooled && pooling_.reuse != Reuse::never;
+  }
+
+  std::optional<Lot<B>> reuse(const Request& request, bool may_grow) {
+    if (!is_cached(request)) return std::nullopt;
+    const std::size_t reserved = reserve_.figures().bytes;
+    const std::scoped_lock lock(lock_);
+    Block* const block = heap_.fit(request.bytes, request.stream);
+    if (block == nullptr) return std::nullopt;
+    is_crowded_ = !may_grow || excess(reserved + growth(), request.bytes) > 0;
+    if (would_spoil(*block, request.bytes) && !is_crowded_) return std::nullopt;
+    heap_.take(*block, request.bytes);
+    return Lot<B>{{block->address, request.bytes}, block};
+  }
+
+  /// How far `reserved` is beyond what the pool allows itself for a cache. The lock is held.
+  [[nodiscard]] std::size_t excess(std::size_t reserved, std::size_t wanted) const {
+    const std::size_t peak = std::max(peak_demand_, demand() + wanted);
+    return reserved - std::min(reserved, peak + (peak / 8) + (2 * page));
+  }
+
+  /// A lot in a new slab, which is smaller than usual where memory is short.
+  std::optional<Lot<B>> grow(std::size_t bytes) {
+    const Reserve::Figures reserved = reserve_.figures();
+    std::unique_lock lock(lock_);
+    const std::size_t room = reserved.room() - (reserved.room() % allocation_alignment);
+    const std::size_t least = std::min(round_up(bytes, page), room);
+    const std::size_t usual = std::max(least, std::min(growth(), room));
+    const std::size_t too_much = excess(reserved.bytes + usual, bytes);
+    lock.unlock();
+    if (least < bytes) return std::nullopt;
+    release_soon(remove_idle(too_much));
+    auto slab = Slab<B>::make(device_, reserve_, kind_, usual, Placement::pooled);
+    if (!slab && least < usual) slab = Slab<B>::make(device_, reserve_, kind_, least, Placement::pooled);
+    if (!slab) return std::nullopt;
+    lock.lock();
+    is_crowded_ = false;
+    Block& block = heap_.add(std::move(*slab));
+    heap_.take(block, bytes);
+    return Lot<B>{{block.address, bytes}, &block};
+  }
+
+  /// Whether all that is not in use would make the room.
+  bool could_fit(std::size_t bytes) {
+    const PoolUsage now = usage();  // Read first: the reaper moves bytes from here to `free`.
+    if (bytes > now.limit - std::min(now.limit, now.in_use)) return false;
+    if (kind_ != MemoryKind::device) return true;
+    const Expected<MemoryInfo> memory = device_.memory();
+    return memory && bytes <= memory->free + (now.reserved - std::min(now.reserved, now.in_use));
+  }
+
+  Status wait_for_pending() {
+    Status status = usage().pending == 0 ? Status() : timelines_.frontier().wait();
+    if (reaper_.pending_bytes() != 0) reaper_.flush();
+    collect();
+    return status;
+  }
+
+  std::vector<std::unique_ptr<Slab<B>>> remove_idle(std::size_t bytes) {
+    const std::scoped_lock lock(lock_);
+    return heap_.remove_idle(bytes);
+  }
+
+  /// Never waits for the device's work.
+  void release_soon(std::vector<std::unique_ptr<Slab<B>>> slabs) {
+    if (!B::release_waits || slabs.empty()) return;
+    std::size_t bytes = 0;
+    for (const auto& slab : slabs) bytes += slab->range().size();
+    reaper_.release_after_work([dropped = std::move(slabs)] {}, bytes);
+    if (timelines_.frontier().has_passed()) reaper_.collect();
+  }
+
+  [[gnu::noinline]] void release_exact(Lot<B> lot) {
+    const std::size_t bytes = lot.range.size();
+    auto release = [this, dropped = std::move(lot)]() mutable {
+      dropped.exact->died(dropped.range);
+      dropped.exact.reset();
+      const std::scoped_lock lock(lock_);
+      pending_exact_ -= dropped.range.size();
+    };
+    reaper_.release_after_work(std::move(release), bytes);
+  }
+
+  typename B::Device& device_;
+  const MemoryKind kind_;
+  const Pooling pooling_;
+  const Timelines<B>& timelines_;
+  Reaper<B>& reaper_;
+  Reserve reserve_;
+
+  mutable SpinLock lock_;  // Guards all below.
+  PoolUsage usage_;        // What is in use, its peak and the count.
+  std::size_t pending_exact_ = 0;
+  std::size_t peak_demand_ = 0;  // Of what is in use or pending, since the last trim.
+  std::size_t unpolled_ = 0;     // Taken from the free blocks, while others were pending, since the last poll.
+  bool is_crowded_ = false;      // When last asked, there was no room to spare a large slab.
+  Heap<Slab<B>> heap_{pooling_};
+};
+
+}  // namespace gpux::detail
