@@ -1,8 +1,10 @@
 // Measures how launches, long and short, gain from more physical cores.
 #include <algorithm>
+#include <barrier>
 #include <chrono>
 #include <ctime>
 #include <iostream>
+#include <ranges>
 #include <set>
 #include <string>
 #include <thread>
@@ -42,6 +44,28 @@ void print_speedups(std::string_view label, const std::vector<double>& times) {
   for (std::size_t i = 1; i < times.size(); ++i) print_cell(times.front() / times[i]);
 }
 
+/// The best time for `count` platforms of one thread to each run the whole launch at once. They share nothing but the
+/// machine, so this shows what its clocks, caches and hidden hyperthreads allow.
+double milliseconds_apart(const Workload& workload, std::span<const Bytes> inputs, HostEngine engine, int count,
+                          unsigned repeat) {
+  Trials trials;
+  for (int i = 0; i < count; ++i) trials.push_back(gpux_engine(engine, 1).prepare(workload, inputs));
+  std::vector<std::vector<double>> times(repeat + 1, std::vector<double>(trials.size()));
+  std::barrier start(count);
+  {
+    std::vector<std::jthread> threads;
+    for (std::size_t i = 0; i < trials.size(); ++i) {
+      threads.emplace_back([&, i] {
+        for (std::vector<double>& round : times) {
+          start.arrive_and_wait();
+          round[i] = milliseconds_of_launch(*trials[i]);
+        }
+      });
+    }
+  }
+  return std::ranges::min(times | std::views::drop(1) | std::views::transform(median));
+}
+
 /// `blocks` blocks of one warp, which each take `rounds` rounds of arithmetic.
 Workload arithmetic(std::size_t blocks, int rounds) {
   const Array out{"out", Array::Role::out, Array::Element::i32, 32 * blocks};
@@ -72,6 +96,7 @@ void measure_scaling(const std::vector<Workload>& workloads, HostEngine engine, 
   std::cout << to_string(engine) << ", best of " << repeat << '\n';
   print_heading("kernel", counts, "ms");
   print_cell("of linear");
+  print_cell("machine allows");
   std::cout << '\n';
   for (const Workload& workload : workloads) {
     const std::vector<Bytes> inputs = make_inputs(workload);
@@ -84,6 +109,7 @@ void measure_scaling(const std::vector<Workload>& workloads, HostEngine engine, 
     }
     print_speedups(workload.name, times);
     print_cell(times.front() / times.back() / counts.back());
+    print_cell(times.front() / milliseconds_apart(workload, inputs, engine, counts.back(), repeat));
     std::cout << '\n' << std::flush;
   }
 }

@@ -2,6 +2,8 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
+#include <latch>
 #include <random>
 #include <string>
 #include <thread>
@@ -10,6 +12,8 @@
 #include <doctest/doctest.h>
 
 #include <gpux/host/jit/machine_code.hpp>
+
+#include "support/own_process.hpp"
 
 namespace {
 
@@ -119,6 +123,19 @@ TEST_CASE("machine code: it is cached by its text and its passes" * doctest::ski
   CHECK(function<int()>(MachineCode::cached(ir, "dce").value(), "f")() == 42);
   CHECK(!MachineCode::cached(ir, "sroa"));
   CHECK(!MachineCode::cached(ir + ' ', "dce"));
+}
+
+TEST_CASE("machine code: the process may exit while a thread compiles" * doctest::skip(has_no_llvm)) {
+  if (gpux::test::ran_in_own_process()) return;
+  setenv("GPUX_CACHE", "off", 1);  // NOLINT(concurrency-mt-unsafe)
+  static const MachineCode outlives_llvm = MachineCode::compile(sections, "default<O2>").value();
+  static std::latch has_begun(1);
+  std::thread([] {
+    has_begun.count_down();
+    while (MachineCode::compile(sections, "default<O2>")) continue;
+  }).detach();
+  has_begun.wait();
+  CHECK(function<int(int)>(outlives_llvm, "look_up")(0) == 3);
 }
 
 std::string object_for(const llvm::Processor& processor) {
