@@ -22,7 +22,6 @@ class Traced {
   friend Traced operator*(const Traced& a, const Traced& b) { return Traced(product(a.beside(b), b.beside(a))); }
   friend Traced operator/(const Traced& a, const Traced& b) { return Traced(quotient(a.beside(b), b.beside(a))); }
 
-  /// `b` is no constant.
   friend Traced fma(const Traced& a, const Traced& b, const Traced& c) {
     return Traced(intrinsic("fma", {real(a.beside(b)), real(b.beside(a)), real(c.beside(a.or_else(b)))}));
   }
@@ -50,15 +49,18 @@ class Traced {
   Value value_;
 };
 
+inline Value has_subnormal_power(const Value& a) { return holds(a, "olt", a.like(ops::approximate::bits(-126))); }
+
 /// Takes and gives the bits of an f32. `exact_subnormals` is for where those of the source and result count.
 inline Value in_f32(Site& site, const Value& a, bool exact_subnormals) {
   namespace approximate = ops::approximate;
   site.require(site.target.has_fma);
+  site.is_long = true;
   const Traced x(site.flushes ? hidden(a) : real(a));
   const bool loses_subnormals = site.flushes && exact_subnormals;
   switch (site.instruction.opcode) {
     case "ex2"_op:
-      if (loses_subnormals) site.doubt(holds(a, "olt", a.like(approximate::bits(-126))));
+      if (loses_subnormals) site.doubt(has_subnormal_power(a));
       return approximate::ex2(x).integer();
     case "lg2"_op:
       if (loses_subnormals) doubt_below(site, a, ops::f32.smallest_normal());
@@ -74,16 +76,17 @@ inline Value in_f32(Site& site, const Value& a, bool exact_subnormals) {
   return loses_subnormals ? select(is_smaller(a, ops::f32.smallest_normal()), a, result) : result;
 }
 
+/// One that gives what `.ftz` does. Only `lg2` tells a subnormal from zero, and only `ex2` has subnormal results.
+inline Value flushing_source(const Site& site, const Value& a) {
+  if (site.is("lg2"_op)) return flush(ops::f32, a);
+  return site.is("ex2"_op) ? select(has_subnormal_power(a), a.like(ops::approximate::bits(-256)), a) : a;
+}
+
 /// `ex2`, `lg2`, `sin`, `cos` and `tanh`. In f32 the result may be any NaN.
 inline Value transcendental(Site& site, ops::FloatMode mode, const Value& a) {
   const FloatFormat format = mode.format;
-  if (format == ops::f32) {
-    // Only `lg2` tells a subnormal source from zero, and only `ex2` has subnormal results.
-    const bool explicitly = mode.flushes && !site.flushes;
-    const Value result = in_f32(site, explicitly && site.is("lg2"_op) ? flush(format, a) : a, !mode.flushes);
-    if (!explicitly || !site.is("ex2"_op)) return result;
-    return select(holds(result, "olt", a.like(format.smallest_normal())), a.like(0), result);
-  }
+  if (format == ops::f32)
+    return in_f32(site, mode.flushes && !site.flushes ? flushing_source(site, a) : a, !mode.flushes);
   const Value result = in_f32(site, widen(site.target, format, a), format == ops::bf16 && !mode.flushes);
   const Value nearest = narrow(site, format, result);
   const Value cut = narrow(site, format, result, Rounding::toward_zero);

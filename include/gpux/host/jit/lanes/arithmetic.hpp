@@ -70,6 +70,7 @@ inline Value directed(Site& site, ops::FloatMode mode, Operation operation, Valu
     if (site.flushes) x = {hidden(x[0]), hidden(x[1]), x[2]};
     return floor_by_constant(site, format, x);
   }
+  site.is_long = true;
   for (const Value& source : x) doubt_extremes(site, format, source);
   if (operation == subtract) {
     operation = add;
@@ -137,7 +138,7 @@ inline Values hidden_sources(Operation operation, Values x) {
 inline Value compute(Site& site, ops::FloatMode mode, Operation operation, Values x) {
   if (mode.rounding != Rounding::nearest_even) return directed(site, mode, operation, x);
   if (site.flushes && !mode.flushes) {
-    for (const Value& source : x) doubt_extremes(site, mode.format, source);
+    for (const Value& source : x) (operation == divide ? doubt_extremes : doubt_small)(site, mode.format, source);
   }
   if (mode.format == ops::f64) {
     if (site.target.has_avx2 && site.target.has_fma) return bits(nearest_with_x86_nans(site.target, operation, x));
@@ -159,11 +160,12 @@ inline Value compute(Site& site, ops::FloatMode mode, Operation operation, Value
 /// Takes and gives the bits of f32s that hold 16-bit sources. The result rounds to 16 bits as the exact one would.
 inline Value compute_for_16_bits(Site& site, FloatFormat format, Operation operation, const Values& x) {
   if (format == ops::bf16 && site.flushes) {
-    for (const Value& source : x) doubt_extremes(site, ops::f32, source);
+    for (const Value& source : x) doubt_small(site, ops::f32, source);
   }
   if (operation != multiply_add) return bits(nearest(site, operation, x));
+  site.is_long = true;
   const Value exact = product(x[0], x[1]);
-  if (format == ops::bf16 && !site.flushes) {
+  if (format == ops::bf16) {
     const std::uint64_t lowest = power_of_two(ops::f32, -126);
     const Value size = magnitude(bits(exact));
     site.doubt(less(size.like(power_of_two(ops::f32, 126) - lowest), size - lowest) &

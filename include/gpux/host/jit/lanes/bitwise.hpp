@@ -96,7 +96,7 @@ inline Value shuffle_bytes(const Value& a, const Value& b, std::uint64_t selecto
   return regroup(permute(regroup(splat(a, lanes), ir::i8), regroup(splat(b, lanes), ir::i8), bytes), ir::i32);
 }
 
-inline Value permute_bytes(const Site& site, const Value& a, const Value& b, Value selectors) {
+inline Value permute_bytes(Site& site, const Value& a, const Value& b, Value selectors) {
   if (const std::uint64_t sets = ops::bitwise::selector_sets(site.instruction); sets != 0) {
     const Value pair = select(nonzero(selectors & 2), selectors.like(sets >> 32), selectors.like(sets));
     selectors = (pair >> ((selectors & 1) << 4)) & 0x7777;
@@ -104,6 +104,7 @@ inline Value permute_bytes(const Site& site, const Value& a, const Value& b, Val
   if (selectors.is_constant() && (selectors.bits & 0x8888) == 0 && common_type(a, b).is_vector()) {
     return shuffle_bytes(a, b, selectors.bits);
   }
+  site.is_long = selectors.is_vector();
   Value result = site.builder.constant(ir::i32, 0);
   for (std::uint64_t i = 0; i < 4; ++i) {
     const Value digit = selectors >> (4 * i);

@@ -1,6 +1,7 @@
 // Integer division, which no vector unit has.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include <gpux/host/jit/lanes/product.hpp>
@@ -28,6 +29,7 @@ inline Value divide_magnitudes(const Target& target, const Value& a, const Value
 
 inline Value divide(Site& site, const Value& a, const Value& b, bool is_signed) {
   const bool wants_remainder = site.is("rem"_op);
+  site.is_long = b.is_vector() || (width(a) == 64 && !(b.is_constant() && std::has_single_bit(b.bits)));
   if (b.is(0)) return b.like(~std::uint64_t{0});
   if (b.is_constant()) {
     if (!is_signed) return binary(wants_remainder ? "urem" : "udiv", a, b);

@@ -13,9 +13,17 @@
 #include <gpux/host/jit/lanes/floating.hpp>
 #include <gpux/host/jit/lanes/integer.hpp>
 #include <gpux/host/jit/lanes/site.hpp>
+#include <gpux/host/jit/lanes/subroutine.hpp>
 #include <gpux/host/kernel/plan.hpp>
 
 namespace gpux::detail::host::jit::lanes {
+
+inline Values write_inline(Site& site) {
+  for (const auto family : {bitwise::emit, integer::emit, floating::emit, comparison::emit, conversion::emit}) {
+    if (Values values = family(site); !values.empty()) return values;
+  }
+  return {};
+}
 
 /// Sources and results are in the order of a `LaneFunction`'s, and are integers as wide as their operands. A source is
 /// a scalar or has 32 lanes, and the results are scalars exactly if all sources are. No bits in any lane make the code
@@ -24,9 +32,10 @@ namespace gpux::detail::host::jit::lanes {
 inline std::optional<Results> emit(const Context& context, const ptx::Instruction& instruction,
                                    std::span<const Value> in) {
   Site site(context, instruction, in);
-  Values values;
-  for (const auto family : {bitwise::emit, integer::emit, floating::emit, comparison::emit, conversion::emit}) {
-    if (values.empty()) values = family(site);
+  Values values = write_inline(site);
+  if (site.is_long && site.is_possible() && values.front().is_vector() && !may_inline(site.builder.module())) {
+    site.rewind();
+    values = {call_subroutine(site, values.front().type, in, [](Site& inner) { return write_inline(inner).front(); })};
   }
   return site.finish(std::move(values));
 }

@@ -95,18 +95,25 @@ inline Value read(const Site& site, ops::FloatMode mode, const Value& x) {
   return bits(product(x, hidden(constant_like(x, ops::f32.one()))));
 }
 
-/// Leaves to the definition all but zeros and numbers of moderate size. No product or quotient of those overflows, and
-/// neither they nor their rounding errors are subnormal.
-inline void doubt_extremes(Site& site, FloatFormat format, const Value& x) {
-  const int range = (format.bias() - 1 - (2 * format.fraction_bits)) / 2;
-  const std::uint64_t lowest = power_of_two(format, -range);
-  const Value size = magnitude(x);
-  site.doubt(less(size.like(power_of_two(format, range) - lowest), size - lowest) & nonzero(size));
-}
-
 /// Leaves to the definition what lies between zero and `limit`, of either sign.
 inline void doubt_below(Site& site, const Value& x, std::uint64_t limit) {
   site.doubt(less(magnitude(x) - 1, x.like(limit - 1)));
+}
+
+/// A number is moderate within so many binades of 1. No product or quotient of such numbers overflows, and neither they
+/// nor their rounding errors are subnormal.
+constexpr int moderate_range(FloatFormat format) { return (format.bias() - 1 - (2 * format.fraction_bits)) / 2; }
+
+/// Leaves to the definition what is smaller than that, but for zeros.
+inline void doubt_small(Site& site, FloatFormat format, const Value& x) {
+  doubt_below(site, x, power_of_two(format, -moderate_range(format)));
+}
+
+/// And also what is larger.
+inline void doubt_extremes(Site& site, FloatFormat format, const Value& x) {
+  const std::uint64_t lowest = power_of_two(format, -moderate_range(format));
+  const Value size = magnitude(x);
+  site.doubt(less(size.like(power_of_two(format, moderate_range(format)) - lowest), size - lowest) & nonzero(size));
 }
 
 /// Applies `.ftz` to a result that was rounded without it. One that was rounded up to the smallest normal number may

@@ -107,6 +107,7 @@ inline Value refined_reciprocal_root(Site& site, const Value& a) {
   const auto number = [&](int exponent, std::uint64_t significand) {
     return constant_like(a, ops::pack(ops::f64, {false, exponent, significand}));
   };
+  site.is_long = true;
   doubt_extremes(site, ops::f64, a);
   site.doubt(is_negative(a));
   const Value estimate = on_upper_word(site, a);

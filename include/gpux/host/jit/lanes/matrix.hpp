@@ -2,18 +2,23 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iterator>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <gpux/core/message.hpp>
 #include <gpux/host/jit/ir/memory.hpp>
 #include <gpux/host/jit/lanes/arrange.hpp>
 #include <gpux/host/jit/lanes/fragments.hpp>
+#include <gpux/host/jit/lanes/subroutine.hpp>
 #include <gpux/host/jit/lanes/tensor_sum.hpp>
 #include <gpux/host/ops/matrix/sparsity.hpp>
 #include <gpux/host/ops/matrix/wmma.hpp>
@@ -62,173 +67,208 @@ inline std::size_t registers_of(const ops::Tiling& tiling) {
 /// D = A × B + C.
 struct Product {
   ops::Tiling a, b, c, d;
-  std::size_t steps;  ///< In how many a tensor core adds the products.
+  std::size_t steps;   ///< In how many a tensor core adds the products.
+  bool is_transposed;  ///< A is the instruction's second factor, and B its first.
 
   static std::optional<Product> of(const ptx::Instruction& instruction) {
     using enum ptx::Type;
+    using ops::Tiling;
     const bool is_wmma = instruction.opcode == "wmma"_op && instruction.has(".mma"_mod);
     if ((!is_wmma && instruction.opcode != "mma"_op) || ops::is_sparse(instruction)) return std::nullopt;
     const auto [d_type, a_type, b_type, c_type] = ops::wmma::types_of(instruction);
-    const auto [m, n, k] = instruction.shape;
+    auto [m, n, k] = instruction.shape;
     if (a_type != bf16 && a_type != tf32 && a_type != s8 && a_type != u8 && (a_type != f16 || k == 4))
       return std::nullopt;
-    using ops::Tiling;
-    return Product{Tiling::of_a(a_type, m, k), Tiling::of_b(b_type, k, n), Tiling::of_accumulator(c_type, m, n),
-                   Tiling::of_accumulator(d_type, m, n), is_wmma && a_type == tf32 ? 2U : 1U};
+    const bool by_columns = Tiling::of_accumulator(d_type, m, n).layout == ptx::Layout::column;
+    if (by_columns) std::swap(m, n);
+    return Product{Tiling::of_a(a_type, m, k),           Tiling::of_b(b_type, k, n),
+                   Tiling::of_accumulator(c_type, m, n), Tiling::of_accumulator(d_type, m, n),
+                   is_wmma && a_type == tf32 ? 2U : 1U,  by_columns};
   }
 };
 
-/// The body of a product's function. It finds the registers of A, B and C at an address, and leaves those of D there.
+inline void repeat(ir::Builder& builder, std::size_t count, const std::function<void(const Value&)>& body) {
+  const ir::Variable counter = builder.variable(ir::i64);
+  const ir::Label again = builder.label();
+  builder.set(counter, builder.constant(ir::i64, 0));
+  builder.fall_into(again);
+  const Value index = builder.get(counter);
+  body(index);
+  builder.set(counter, index + 1);
+  builder.continue_if(equal(index, count - 1), again);
+}
+
+/// `offset(index)`, of an index below `count` whose bits each add their own part to it.
+inline Value by_bits(const Value& index, std::size_t count, const std::function<std::uint64_t(std::size_t)>& offset) {
+  Value total = index.like(0);
+  for (std::size_t low = 1, high = 2; low < count; low = high, high *= 2) {
+    while (high < count && offset(high) == offset(low) * (high / low)) high *= 2;
+    total = total + ((index & (high - low)) >> static_cast<unsigned>(std::countr_zero(low))) * offset(low);
+  }
+  return total;
+}
+
+/// The body of a product's function, which is given the address of the registers of A, B, C and D.
+///
+/// It works on strips of eight neighbours in a row of D. Their lanes hold the even columns and then the odd ones, as
+/// two registers of an f32 accumulator do, so that only B is rearranged. Its loops are short, which lets LLVM compile
+/// them quickly and the processor overlap their rounds.
 class ProductWriter {
  public:
   ProductWriter(Site& site, const Product& product, const Value& registers)
       : site_(site),
         builder_(site.builder),
         product_(product),
-        registers_(registers),
+        a_(registers),
+        b_(a_ + bytes_of(product.a)),
+        c_(b_ + bytes_of(product.b)),
+        d_(c_ + bytes_of(product.c)),
         packed_(ops::Tiling::elements_in_register(product.a.size.type)),
-        in_a_(inverse(places_of(product.a))),
-        planes_(builder_, 3 * registers_of(product.a)),
-        sums_(builder_, std::size_t{rows()} * columns() / ops::warp_size) {}
+        planes_(count_planes(product.a.size.type)),
+        a_planes_(Room(builder_, planes_ * registers_of(product.a)).address()),
+        b_planes_(Room(builder_, planes_ * registers_of(product.b)).address()) {}
 
   /// Gives whether D may be wrong.
   Value write() {
-    decode_a();
-    std::vector<Term> terms = decode_b();
-    lay_out_c();
-    const ir::Variable doubts = builder_.variable(row_type());
-    builder_.set(doubts, builder_.constant(row_type(), 0));
-    for_each_row([&](const Value& row) {
-      fetch_a(row, terms);
-      const Value address = sums_.address() + row * row_type().bytes();
-      store(add_terms(terms, load(row_type(), address), doubts), address);
-    });
-    site_.doubt(is_negative(builder_.get(doubts)));
-    deal_out_d();
-    return site_.any_doubt();
+    arrange_b();
+    decode(product_.a, a_, a_planes_);
+    decode(product_.b, b_, b_planes_);
+    if (!ptx::is_float(product_.a.size.type)) {
+      repeat(builder_, strips(),
+             [&](const Value& strip) { put(strip, add_integers(site_, terms(strip, 0), get(product_.c, c_, strip))); });
+      return builder_.constant(ir::i1, 0);
+    }
+    const ir::Variable doubts = builder_.variable(strip_type);
+    builder_.set(doubts, builder_.constant(strip_type, 0));
+    for (std::size_t step = 0; step < product_.steps; ++step) add_step(step, doubts);
+    return any(is_negative(builder_.get(doubts)));
   }
 
  private:
+  static constexpr unsigned strip_width = 8;
+  static constexpr ir::Type strip_type = ir::i32.times(strip_width);
   static constexpr ir::Type piece_type = ir::i32.times(piece_bytes / 4);
-  static constexpr std::size_t pieces_in_register = register_type.bytes() / piece_bytes;
 
-  [[nodiscard]] unsigned rows() const { return product_.d.size.rows; }
-  [[nodiscard]] unsigned columns() const { return product_.d.size.columns; }
-  [[nodiscard]] ir::Type row_type() const { return ir::i32.times(columns()); }
-  [[nodiscard]] Value source(std::size_t index) const { return registers_ + index * register_type.bytes(); }
-  [[nodiscard]] std::size_t plane_bytes() const { return registers_of(product_.a) * register_type.bytes(); }
+  static constexpr std::uint64_t lane_of(std::uint64_t column) { return column / 2 + column % 2 * (strip_width / 2); }
+  static std::size_t bytes_of(const ops::Tiling& tiling) { return registers_of(tiling) * register_type.bytes(); }
 
-  /// The planes of A keep the order of its registers.
-  void decode_a() {
-    for (std::size_t i = 0; i < registers_of(product_.a); ++i) {
-      const Values planes = planes_of(site_, product_.a.size.type, load(register_type, source(i)));
-      for (std::size_t plane = 0; plane < planes.size(); ++plane) {
-        store(planes[plane], planes_.address() + (plane * plane_bytes() + i * register_type.bytes()));
-      }
-    }
-  }
+  [[nodiscard]] std::size_t rows() const { return product_.d.size.rows; }
+  [[nodiscard]] std::size_t columns() const { return product_.d.size.columns; }
+  [[nodiscard]] std::size_t words() const { return product_.a.size.columns / packed_; }
 
-  std::vector<Term> decode_b() {
+  /// They are numbered down the columns.
+  [[nodiscard]] std::size_t strips() const { return rows() * columns() / strip_width; }
+
+  /// Puts the words of B in the order in which the strips need them.
+  void arrange_b() const {
     const Places of_elements = places_of(product_.b);
     Places of_words;
     for (std::size_t i = 0; i < of_elements.size(); i += packed_) {
-      of_words.push_back(of_elements[i] / columns() / packed_ * columns() + of_elements[i] % columns());
+      const std::uint64_t word = of_elements[i] / columns() / packed_;
+      const std::uint64_t column = of_elements[i] % columns();
+      of_words.push_back((column / strip_width * words() + word) * strip_width + lane_of(column % strip_width));
     }
-    const Values pieces = load_all(piece_type, of_words.size() / piece_type.lanes, source(registers_of(product_.a)));
-    std::vector<Term> terms;
-    for (const Value& words : vectors_of(arrange(pieces, of_words), columns())) {
-      terms.push_back({{}, planes_of(site_, product_.b.size.type, words)});
-    }
-    return terms;
+    const Values pieces = load_all(piece_type, of_words.size() / piece_type.lanes, b_);
+    store_all(vectors_of(arrange(pieces, of_words), strip_width), b_);
   }
 
-  /// Row after row, with 32 bits for each element.
-  void lay_out_c() {
-    const Value address = source(registers_of(product_.a) + registers_of(product_.b));
-    Values pieces;
-    if (product_.c.size.type == ptx::Type::f16) {
-      for (const Value& halves : load_all(ir::i16.times(8), registers_of(product_.c) * pieces_in_register, address)) {
-        const Value wide = widen(site_.target, ops::f16, halves);
-        pieces.insert(pieces.end(), {slice(wide, 0, 4), slice(wide, 4, 4)});
+  /// Each plane keeps the order of the words.
+  void decode(const ops::Tiling& tiling, const Value& from, const Value& to) const {
+    repeat(builder_, bytes_of(tiling) / strip_type.bytes(), [&](const Value& index) {
+      const Value offset = index * strip_type.bytes();
+      const Values planes = planes_of(site_, tiling.size.type, load(strip_type, from + offset));
+      for (std::size_t i = 0; i < planes.size(); ++i) store(planes[i], to + offset + i * bytes_of(tiling));
+    });
+  }
+
+  [[nodiscard]] std::vector<Term> terms(const Value& strip, std::size_t step) const {
+    const Places origins = inverse(places_of(product_.a));
+    const auto in_a = [&](std::size_t row, std::size_t word) {
+      return origins[(row * words() + word) * packed_] / packed_ * 4;
+    };
+    const Value a = a_planes_ + by_bits(strip, rows(), [&](std::size_t row) { return in_a(row, 0); });
+    const Value b =
+        b_planes_ + by_bits(strip, strips(), [&](std::size_t i) { return i / rows() * words() * strip_type.bytes(); });
+    std::vector<Term> all(words() / product_.steps);
+    std::size_t word = step * all.size();
+    for (Term& term : all) {
+      for (std::size_t plane = 0; plane < planes_; ++plane) {
+        term.a.push_back(load(ir::i32, a + (plane * bytes_of(product_.a) + in_a(0, word))));
+        term.b.push_back(load(strip_type, b + (plane * bytes_of(product_.b) + word * strip_type.bytes())));
       }
-    } else {
-      pieces = load_all(piece_type, registers_of(product_.c) * pieces_in_register, address);
+      ++word;
     }
-    store_all(vectors_of(arrange(pieces, places_of(product_.c)), columns()), sums_.address());
+    return all;
   }
 
-  void deal_out_d() {
-    const Places places = inverse(places_of(product_.d));
-    const Values pieces = load_all(piece_type, places.size() / piece_type.lanes, sums_.address());
-    Values vectors = vectors_of(arrange(pieces, places), ops::warp_size);
-    if (product_.d.size.type == ptx::Type::f16) {
-      for (Value& vector : vectors) {
-        vector = narrow(site_, ops::f16, vector);
-        // A tensor core's zero is never negative, but a conversion's may be.
-        if (accumulator() == ops::f16) vector = select(equal(magnitude(vector), 0), vector.like(0), vector);
-      }
+  /// Of a strip's first element in an accumulator. In one of 32-bit elements, the odd ones are a register further.
+  [[nodiscard]] Value offset_of(const ops::Tiling& tiling, const Value& strip) const {
+    const Places origins = inverse(places_of(tiling));
+    return by_bits(strip, strips(), [&](std::size_t i) {
+      return origins[i % rows() * columns() + i / rows() * strip_width] * ptx::bytes_of(tiling.size.type);
+    });
+  }
+
+  static Places lanes_of_columns() {
+    Places lanes = ir::progression(strip_width);
+    std::ranges::transform(lanes, lanes.begin(), lane_of);
+    return lanes;
+  }
+
+  [[nodiscard]] Value get(const ops::Tiling& tiling, const Value& registers, const Value& strip) const {
+    const Value address = registers + offset_of(tiling, strip);
+    if (tiling.size.type != ptx::Type::f16) {
+      return ir::concatenate(std::array{load(piece_type, address), load(piece_type, address + register_type.bytes())});
     }
-    store_all(vectors, registers_);
+    return widen(site_.target, ops::f16, permute(load(strip_type.of(ir::i16), address), inverse(lanes_of_columns())));
   }
 
-  void for_each_row(const std::function<void(const Value&)>& body) {
-    const ir::Variable counter = builder_.variable(ir::i64);
-    const ir::Label again = builder_.label();
-    builder_.set(counter, builder_.constant(ir::i64, 0));
-    builder_.fall_into(again);
-    const Value row = builder_.get(counter);
-    body(row);
-    builder_.set(counter, row + 1);
-    builder_.continue_if(equal(row, rows() - 1), again);
-  }
-
-  /// Where the word with this element of A is, in each plane.
-  [[nodiscard]] std::uint64_t offset_in_a(std::size_t row, std::size_t column) const {
-    return in_a_[row * product_.a.size.columns + column] / packed_ * 4;
-  }
-
-  /// Each bit of an element's row and column adds its own part to its offset.
-  void fetch_a(const Value& row, std::vector<Term>& terms) const {
-    Value address = planes_.address() + (row & 7) * offset_in_a(1, 0);
-    for (unsigned bit = 8; bit < rows(); bit *= 2) address = address + (row & bit) * (offset_in_a(bit, 0) / bit);
-    for (std::size_t word = 0; word < terms.size(); ++word) {
-      for (std::size_t plane = 0; plane < terms[word].b.size(); ++plane) {
-        terms[word].a.push_back(load(ir::i32, address + (plane * plane_bytes() + offset_in_a(0, word * packed_))));
-      }
+  void put(const Value& strip, const Value& sums) const {
+    const Value address = d_ + offset_of(product_.d, strip);
+    if (product_.d.size.type != ptx::Type::f16) {
+      store(slice(sums, 0, piece_type.lanes), address);
+      store(slice(sums, piece_type.lanes, piece_type.lanes), address + register_type.bytes());
+      return;
     }
+    Value halves = narrow(site_, ops::f16, sums);
+    // A tensor core's zero is never negative, but a conversion's may be.
+    if (accumulator() == ops::f16) halves = select(equal(magnitude(halves), 0), halves.like(0), halves);
+    store(permute(halves, lanes_of_columns()), address);
   }
 
   [[nodiscard]] FloatFormat accumulator() const {
     return product_.c.size.type == product_.d.size.type ? ops::format_of(product_.d.size.type) : ops::f32;
   }
 
-  Value add_terms(std::span<const Term> terms, Value total, const ir::Variable& doubts) {
-    if (!ptx::is_float(product_.a.size.type)) return add_integers(site_, terms, total);
-    const std::size_t count = terms.size() / product_.steps;
-    for (std::size_t first = 0; first < terms.size(); first += count) {
-      const FloatSum step = add_floats(accumulator(), terms.subspan(first, count), total);
-      builder_.set(doubts, builder_.get(doubts) | step.doubt);
-      total = step.bits;
-    }
-    return total;
+  void add_step(std::size_t step, const ir::Variable& doubts) const {
+    const Room exponents(builder_, strips() * strip_width / ops::warp_size);
+    const auto exponent_at = [&](const Value& strip) { return exponents.address() + strip * strip_type.bytes(); };
+    const auto addend = [&](const Value& strip) {
+      return step == 0 ? get(product_.c, c_, strip) : get(product_.d, d_, strip);
+    };
+    repeat(builder_, strips(), [&](const Value& strip) {
+      store(largest_exponent(accumulator(), terms(strip, step), addend(strip)), exponent_at(strip));
+    });
+    repeat(builder_, strips(), [&](const Value& strip) {
+      const Value largest = load(strip_type, exponent_at(strip));
+      const FloatSum sums = add_floats(accumulator(), terms(strip, step), addend(strip), largest);
+      builder_.set(doubts, builder_.get(doubts) | sums.doubt);
+      put(strip, sums.bits);
+    });
   }
 
   Site& site_;
   ir::Builder& builder_;
   const Product& product_;
-  Value registers_;
-  unsigned packed_;  ///< Factors in a word.
-  Places in_a_;      ///< Of A's elements, among those of its registers.
-  Room planes_;
-  Room sums_;
+  Value a_, b_, c_, d_;
+  std::size_t packed_;  ///< Factors in a word.
+  std::size_t planes_;
+  Value a_planes_, b_planes_;
 };
 
 /// Gives its name.
 inline std::string define(const Context& caller, const ptx::Instruction& instruction, const Product& product) {
-  const auto [m, n, k] = instruction.shape;
-  std::string name = concat(ptx::name_of(instruction.opcode), ".m", m, 'n', n, 'k', k,
-                            instruction.has(".satfinite"_mod) ? ".satfinite" : "", caller.flushes ? ".flushing" : "");
-  for (const ptx::Type type : instruction.types) name += ptx::name_of(type);
+  std::string name = name_of_form(instruction, caller.flushes);
   if (caller.builder.module().has(name)) return name;
   ir::Builder builder(caller.builder.module());
   const Context context{builder, caller.target, caller.flushes, {}};
@@ -239,6 +279,21 @@ inline std::string define(const Context& caller, const ptx::Instruction& instruc
   return name;
 }
 
+/// The registers of A, B and C, without those that only repeat others.
+inline Values needed_sources(const Product& product, const ptx::Instruction& instruction, std::span<const Value> in) {
+  const auto results = static_cast<std::ptrdiff_t>(instruction.operands.size() - in.size());
+  Values sources;
+  const auto take = [&](const ops::Tiling& tiling, unsigned position) {
+    const auto found = std::ranges::find(instruction.operands, position, &ptx::Operand::position);
+    const auto first = in.begin() + (found - instruction.operands.begin() - results);
+    std::copy_n(first, registers_of(tiling), std::back_inserter(sources));
+  };
+  take(product.a, product.is_transposed ? 2 : 1);
+  take(product.b, product.is_transposed ? 1 : 2);
+  take(product.c, 3);
+  return sources;
+}
+
 }  // namespace tensor
 
 /// For a whole warp, with the bits that `ops/matrix/` gives. Sources and results are vectors, in the order of a
@@ -247,19 +302,13 @@ inline std::optional<Values> multiply_fragments(const Context& context, const pt
                                                 std::span<const Value> in) {
   const std::optional<tensor::Product> product = tensor::Product::of(instruction);
   if (!product) return std::nullopt;
-  const std::size_t results = instruction.operands.size() - in.size();
-  Values sources;
-  for (const ops::Tiling& tiling : {product->a, product->b, product->c}) {
-    const std::span<const Value> needed = in.first(tensor::registers_of(tiling));
-    sources.insert(sources.end(), needed.begin(), needed.end());
-    const ptx::Operand& first = instruction.operands[instruction.operands.size() - in.size()];
-    in = in.subspan(
-        static_cast<std::size_t>(std::ranges::count(instruction.operands, first.position, &ptx::Operand::position)));
-  }
-  const tensor::Room room(context.builder, std::max(sources.size(), results));
+  const std::size_t results = tensor::registers_of(product->d);
+  const Values sources = tensor::needed_sources(*product, instruction, in);
+  const tensor::Room room(context.builder, sources.size() + results);
   tensor::store_all(sources, room.address());
   const Value doubt = context.builder.call(ir::i1, tensor::define(context, instruction, *product), {room.address()});
-  const Values computed = tensor::load_all(tensor::register_type, results, room.address());
+  const Value first_result = room.address() + sources.size() * tensor::register_type.bytes();
+  const Values computed = tensor::load_all(tensor::register_type, results, first_result);
   room.end();
   return choose(doubt, ir::Odds::rarely, context.by_definition, [&] { return computed; });
 }

@@ -7,7 +7,7 @@
 
 namespace gpux::detail::host::jit::lanes {
 
-/// The number whose f32 has the same low bits as `format`'s smallest normal one has, and so on upward.
+/// The difference of the exponents' biases, in the place of an f32's exponent.
 constexpr std::uint64_t rebias(FloatFormat format) { return power_of_two(ops::f32, -format.bias()); }
 
 constexpr unsigned lost_bits(FloatFormat format) { return unsigned{ops::f32.fraction_bits} - format.fraction_bits; }
@@ -78,8 +78,9 @@ inline Value narrow(Site& site, FloatFormat format, const Value& x, Rounding rou
     return canonical(format, narrow_with_f16c(x, rounding));
   }
   site.require(rounding == Rounding::nearest_even);
-  if (format != ops::f16 || !site.target.has_f16c) return narrow_in_integers(format, x);
-  return canonical(format, bits(cast("fptrunc", real(x), ir::f16)));
+  if (format == ops::f16 && site.target.has_f16c) return canonical(format, bits(cast("fptrunc", real(x), ir::f16)));
+  site.is_long = true;
+  return narrow_in_integers(format, x);
 }
 
 }  // namespace gpux::detail::host::jit::lanes

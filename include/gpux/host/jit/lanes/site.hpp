@@ -58,6 +58,11 @@ class Site {
   /// Unless this holds, all that is written is dropped in the end.
   void require(bool condition) { possible_ = possible_ && condition; }
 
+  [[nodiscard]] bool is_possible() const { return possible_; }
+
+  /// Drops all that is written.
+  void rewind() const { builder.rewind(start_); }
+
   /// Where this holds in any lane, the definition gives the results instead. It must be rare, and not hold for zeros.
   void doubt(const Value& condition) {
     const auto alike = std::ranges::find(doubts_, condition.type, &Value::type);
@@ -67,6 +72,9 @@ class Site {
       *alike = *alike | condition;
     }
   }
+
+  [[nodiscard]] bool has_doubts() const { return !doubts_.empty(); }
+  void replace_doubts(const Value& condition) { doubts_ = {condition}; }
 
   [[nodiscard]] Value any_doubt() const {
     Value doubtful = builder.constant(ir::i1, 0);
@@ -78,7 +86,7 @@ class Site {
   std::optional<Results> finish(Values values) {
     const Value doubtful = any_doubt();
     if (!possible_ || values.empty() || doubtful.is(1)) {
-      builder.rewind(start_);
+      rewind();
       return std::nullopt;
     }
     for (Value& value : values) value = splat(value, lanes_of(in));
@@ -92,6 +100,7 @@ class Site {
   const ops::FloatForm form;
   const std::span<const Value> in;
   bool loose_nan = false;
+  bool is_long = false;  ///< It has one result, and takes about twenty operations on vectors, or more.
 
  private:
   const Context& context_;

@@ -1,4 +1,4 @@
-// One row of a tensor core's result, as `ops/matrix/product.hpp` and `fused_sum.hpp` define it.
+// Neighbours in one row of a tensor core's result, as `ops/matrix/product.hpp` and `fused_sum.hpp` define it.
 //
 // A term is the 32-bit word of A that holds one to four neighbours in the row, and the words of B that it multiplies,
 // one in the lane of each column. Both are decoded beforehand into "planes", so that a word of A serves many lanes and
@@ -25,35 +25,37 @@ struct Term {
 
 inline Value number(const Value& like, int value) { return like.like(static_cast<std::uint64_t>(value)); }
 
-/// Of a number that `holder` holds and whose own format is `format`.
-inline Value exponent_of(FloatFormat holder, FloatFormat format, const Value& x) {
+/// Of a number that `holder` holds and whose own format is `format`. With `distrusts`, a subnormal counts as infinite.
+inline Value exponent_of(FloatFormat holder, FloatFormat format, const Value& x, bool distrusts = false) {
   const Value size = magnitude(x);
   const Value exponent = larger((size >> holder.fraction_bits) + number(x, -holder.bias()),
                                 number(x, format.smallest_normal_exponent()), true);
-  return select(is_smaller(x, holder.infinity_bits()),
-                select(equal(size, 0), number(x, FusedSum::zero_exponent), exponent),
-                number(x, FusedSum::non_finite_exponent));
+  const std::uint64_t first = distrusts ? holder.smallest_normal() : 0;
+  const Value is_usable = less(size - first, x.like(holder.infinity_bits() - first), !distrusts);
+  return select(equal(size, 0), number(x, FusedSum::zero_exponent),
+                select(is_usable, exponent, number(x, FusedSum::non_finite_exponent)));
 }
+
+constexpr unsigned count_planes(ptx::Type type) { return ptx::bits_of(type) == 16 ? 3 : 2; }
 
 /// Integers are extended to 16 bits, the even ones and the odd ones. Floats become their exponents, packed as they
 /// were, and then each an f32.
-inline Values planes_of(Site& site, ptx::Type type, const Value& words) {
+inline Values planes_of(const Site& site, ptx::Type type, const Value& words) {
   if (!ptx::is_float(type)) {
     return {alternate_bytes(words, 0, ptx::is_signed(type)), alternate_bytes(words, 1, ptx::is_signed(type))};
   }
   const FloatFormat format = ops::format_of(type);
-  Values planes;
   if (format == ops::tf32) {
     const Value cut = words & ~ops::low_bits(ops::tf32_padding);
-    planes = {exponent_of(ops::f32, format, cut), cut};
-  } else {
-    planes = {on_halves(std::span(&words, 1), [&](const Values& x) { return exponent_of(format, format, x[0]); })};
-    for (const Value& half : {words, words >> 16}) planes.push_back(widen(site.target, format, resize(half, ir::i16)));
+    return {exponent_of(ops::f32, format, cut, site.flushes), cut};
   }
-  if (site.flushes && format != ops::f16) {
-    for (const Value& plane : std::span(planes).subspan(1)) doubt_below(site, plane, ops::f32.smallest_normal());
-  }
-  return planes;
+  const Value halves = regroup(words, ir::i16);
+  const Value exponents = regroup(exponent_of(format, format, halves, site.flushes && format == ops::bf16), ir::i32);
+  if (format == ops::bf16) return {exponents, words << 16, words & 0xffff'0000};
+  const auto every_other = [&](unsigned first) {
+    return widen(site.target, format, permute(halves, ir::progression(words.type.lanes, first, 2)));
+  };
+  return {exponents, every_other(0), every_other(1)};
 }
 
 inline Value add_integers(const Site& site, std::span<const Term> terms, const Value& addend) {
@@ -64,8 +66,8 @@ inline Value add_integers(const Site& site, std::span<const Term> terms, const V
   return site.has(".satfinite"_mod) ? intrinsic("sadd.sat", {addend, total}) : addend + total;
 }
 
-/// Among the products.
-inline Value largest_exponent(std::span<const Term> terms) {
+/// Among the products, and the addend, which is the bits of an f32.
+inline Value largest_exponent(FloatFormat accumulator, std::span<const Term> terms, const Value& addend) {
   const bool packed = terms.front().b.size() == 3;
   const auto exponents = [&](const Term& term) {
     const Value a = splat(term.a[0], term.b[0].type.lanes);
@@ -73,9 +75,9 @@ inline Value largest_exponent(std::span<const Term> terms) {
   };
   Value largest = exponents(terms.front());
   for (const Term& term : terms.subspan(1)) largest = larger(largest, exponents(term), true);
-  if (!packed) return largest;
   largest = regroup(largest, ir::i32);
-  return larger(field(largest, 0, 16, true), field(largest, 16, 16, true), true);
+  if (packed) largest = larger(field(largest, 0, 16, true), field(largest, 16, 16, true), true);
+  return larger(largest, exponent_of(ops::f32, accumulator, addend), true);
 }
 
 struct FloatSum {
@@ -85,11 +87,11 @@ struct FloatSum {
 
 /// f32 does for what the definition does in f64, if the largest exponent is not extreme: a product of two 11-bit
 /// significands is exact, and what underflows is cut to zero anyway. `addend` is the bits of an f32.
-inline FloatSum add_floats(FloatFormat accumulator, std::span<const Term> terms, const Value& addend) {
+inline FloatSum add_floats(FloatFormat accumulator, std::span<const Term> terms, const Value& addend,
+                           const Value& largest) {
   constexpr int kept_bits = FusedSum::kept_bits(16);
   constexpr int lowest = ops::f32.smallest_normal_exponent() + kept_bits + 1;
   constexpr int highest = ops::f32.bias() - 2;
-  const Value largest = larger(largest_exponent(terms), exponent_of(ops::f32, accumulator, addend), true);
   const Value exponent =
       larger(largest, number(addend, std::max(lowest, FusedSum::lowest_exponent(accumulator))), true);
   const Value scale = (number(addend, ops::f32.bias() + kept_bits) - exponent) << ops::f32.fraction_bits;
