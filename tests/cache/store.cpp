@@ -238,9 +238,9 @@ TEST_CASE_FIXTURE(Disk, "sixteen processes, half of them killed, leave only whol
   constexpr unsigned keys = 24;  // More than fit.
   std::array<int, 2> progress{};
   REQUIRE(pipe(progress.data()) == 0);
-  std::vector<pid_t> children;
+  std::array<pid_t, 16> children{};
   for (unsigned child = 0; child < 16; ++child) {
-    children.push_back(start_child([&] {
+    children[child] = start_child([&] {
       alarm(300);
       std::mt19937 random(child);
       for (int round = 0; round < 12 || child % 2 == 1; ++round) {
@@ -251,7 +251,7 @@ TEST_CASE_FIXTURE(Disk, "sixteen processes, half of them killed, leave only whol
         if (::write(progress[1], "!", 1) != 1) return false;
       }
       return true;
-    }));
+    });
   }
   close(progress[1]);
   for (unsigned child = 1; child < 16; child += 2) {
@@ -279,6 +279,7 @@ TEST_CASE_FIXTURE(Disk, "threads share a cache") {
   cache::Cache shared({.folder = path("threads"), .memory_bytes = 200'000});
   std::array<bool, 4> saw_wrong{};
   std::vector<std::jthread> threads;
+  threads.reserve(saw_wrong.size());
   for (bool& wrong : saw_wrong) {
     threads.emplace_back([&] {
       for (unsigned i = 0; i < 16; ++i) {

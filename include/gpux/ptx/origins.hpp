@@ -27,7 +27,7 @@ class Origins {
   /// A line of its own.
   static std::string comment(const Place& place) {
     std::string name(place.name);
-    std::replace_if(name.begin(), name.end(), [](char c) { return c == '\n' || c == '\r' || c == '\0'; }, '?');
+    std::ranges::replace_if(name, [](char c) { return c == '\n' || c == '\r' || c == '\0'; }, '?');
     return concat(mark, place.line, ' ', name, '\n');
   }
 
@@ -47,8 +47,7 @@ class Origins {
 
   /// `name` is that of the text itself, for what was not linked.
   [[nodiscard]] Place place(std::string_view name, std::uint32_t line) const {
-    const auto after =
-        std::partition_point(runs_.begin(), runs_.end(), [&](const Run& run) { return run.first <= line; });
+    const auto after = std::ranges::partition_point(runs_, [&](const Run& run) { return run.first <= line; });
     if (after == runs_.begin()) return {name, line};
     return {after[-1].name, after[-1].first_in_source + (line - after[-1].first)};
   }

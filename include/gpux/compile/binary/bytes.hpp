@@ -23,7 +23,7 @@ std::optional<T> read_at(std::string_view bytes, std::uint64_t offset) {
   const std::optional<std::string_view> part = slice(bytes, offset, sizeof(T));
   if (!part) return std::nullopt;
   T value{};
-  std::memcpy(&value, part->data(), sizeof value);
+  std::memcpy(&value, part->data(), part->size());
   return value;
 }
 

@@ -40,7 +40,7 @@ inline Status append_fatbins(std::vector<std::string_view>& fatbins, std::string
   // A file that was linked from relocatable code keeps that too; its finished code comes first.
   for (const std::string_view name : {".nv_fatbin", "__nv_relfatbin"}) {
     const auto& sections = elf.sections();
-    const auto section = std::find_if(sections.begin(), sections.end(), [&](const auto& s) { return s.name == name; });
+    const auto section = std::ranges::find_if(sections, [&](const auto& s) { return s.name == name; });
     if (section == sections.end()) continue;
     for (std::string_view rest = section->contents; !rest.empty();) {
       GPUX_TRY(const std::string_view fatbin, first_fatbin(rest));

@@ -17,7 +17,7 @@ inline std::vector<std::string> read_depfile(std::string_view rule) {
     is_past_target = is_past_target || word.ends_with(':');
     word.clear();
   };
-  while (!rule.empty() && !(is_past_target && rule[0] == '\n')) {
+  while (!rule.empty() && (!is_past_target || rule[0] != '\n')) {
     const bool is_escape = rule.starts_with("\\ ") || rule.starts_with("\\#") || rule.starts_with("$$");
     const bool continues = rule.starts_with("\\\n");
     if (continues || rule[0] == ' ' || rule[0] == '\t' || rule[0] == '\n') {

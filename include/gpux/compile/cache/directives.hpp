@@ -29,7 +29,7 @@ inline bool is_word_letter(char letter) {
 
 /// The identifier or number that `text` starts with.
 inline std::string_view first_word(std::string_view text) {
-  return {text.begin(), std::find_if_not(text.begin(), text.end(), is_word_letter)};
+  return {text.begin(), std::ranges::find_if_not(text, is_word_letter)};
 }
 
 inline std::string_view trimmed(std::string_view text) {

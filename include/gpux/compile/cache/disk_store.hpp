@@ -106,7 +106,7 @@ class DiskStore {
   /// Removes the entries used longest ago until at most `target` bytes are left, and gives what is left.
   static std::uint64_t shrink(const PrivateFolder& folder, std::vector<Entry> entries, std::uint64_t target) {
     std::uint64_t used = usage_of(entries).bytes;
-    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) { return a.last_use < b.last_use; });
+    std::ranges::sort(entries, [](const Entry& a, const Entry& b) { return a.last_use < b.last_use; });
     for (auto entry = entries.begin(); entry != entries.end() && used > target; ++entry) {
       if (folder.remove(entry->name)) used -= entry->bytes;
     }

@@ -140,7 +140,7 @@ class Macros {
   /// It may stand for itself too, since no definition need be in force.
   std::optional<Texts> expand_token(std::string_view token, Expansion& expansion) const {
     Texts meanings{std::string(token)};
-    if (std::find(expansion.open.begin(), expansion.open.end(), token) != expansion.open.end()) return meanings;
+    if (std::ranges::find(expansion.open, token) != expansion.open.end()) return meanings;
     const auto [first, last] = definitions_.equal_range(token);
     const bool may_be_predefined = first == last && token.starts_with("__") && token.ends_with("__");
     if (may_be_predefined || ++expansion.steps > most_steps) return std::nullopt;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -109,13 +110,14 @@ class OutlineReader {
   void read_alias() {
     const Token name = cursor_.peek_second();
     pass_statement();
-    for (auto item = outline_.items.rbegin(); item != outline_.items.rend(); ++item) {
-      if (item->name.text != name.text || item->kind != Item::Kind::function || item->is_definition) continue;
-      item->is_definition = item->is_alias = true;
-      item->passage = close();
+    const auto declaration = declared_functions_.extract(name.text);
+    if (!declaration) {
+      cursor_.fail(name, quote(name.text) + " is not a .func that is declared earlier");
       return;
     }
-    cursor_.fail(name, quote(name.text) + " is not a .func that is declared earlier");
+    Item& item = outline_.items[declaration.mapped()];
+    item.is_definition = item.is_alias = true;
+    item.passage = close();
   }
 
   void read_function(Linkage linkage) {
@@ -133,6 +135,8 @@ class OutlineReader {
       pass_body();
     } else if (!cursor_.accept(';') && !at_module_item(cursor_)) {
       cursor_.fail_expecting("'{' or ';'");
+    } else if (item.kind == Item::Kind::function) {
+      declared_functions_[item.name.text] = outline_.items.size();
     }
     item.passage = close();
     outline_.items.push_back(std::move(item));
@@ -244,6 +248,7 @@ class OutlineReader {
   Cursor& cursor_;
   Outline outline_;
   Passage passage_;
+  std::map<std::string_view, std::size_t> declared_functions_;  // Into the items.
 };
 
 }  // namespace gpux::detail::ptx::linker

@@ -94,7 +94,7 @@ class Writer {
 
   void declare_function(const Symbol& symbol) {
     const Item& item = *symbol.item;
-    const auto lines_before = std::count(item.head.data(), item.name.text.data(), '\n');
+    const auto lines_before = std::count(item.head.begin(), item.name.text.begin(), '\n');
     begin(*symbol.input, item.name.line - static_cast<std::uint32_t>(lines_before), linkage_of(item));
     write(*symbol.input, {.text = item.head, .references = {item.name.text}});
     text_ += ";\n";
@@ -174,13 +174,13 @@ class Writer {
   }
 
   void write(const Input& input, const Passage& passage) {
-    const char* copied = passage.text.data();
+    const char* copied = passage.text.begin();
     for (const std::string_view reference : passage.references) {
-      text_.append(copied, reference.data());
+      text_.append(copied, reference.begin());
       write_reference(input, reference);
-      copied = reference.data() + reference.size();
+      copied = reference.end();
     }
-    text_.append(copied, passage.text.data() + passage.text.size());
+    text_.append(copied, passage.text.end());
   }
 
   void write_reference(const Input& input, std::string_view reference) {
