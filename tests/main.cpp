@@ -1,10 +1,12 @@
 // The entry point of every test program. It reports all of its cases as skipped if given --needs-gpu where there is no
-// GPU, or --needs-library=NAME where that library does not load.
+// GPU, or --needs-library=NAME where that library does not load. It leaves out the cases of the source files that
+// follow --except, which belong to the other programs in a combined executable.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 #include <span>
 #include <string_view>
 #include <system_error>
@@ -13,6 +15,8 @@
 #include <doctest/doctest.h>
 
 namespace {
+
+namespace fs = std::filesystem;
 
 /// The exit status that Meson reads as "skipped".
 constexpr int skipped = 77;
@@ -35,16 +39,26 @@ bool is_unmet_need(const char* argument) {
   return word == "--needs-gpu" && !has_gpu();
 }
 
+/// doctest's own filter would count them as skipped.
+void forget_cases_of(std::span<char*> files) {
+  std::erase_if(doctest::detail::getRegisteredTests(), [&](const doctest::TestCaseData& test) {
+    std::error_code absent;
+    const auto holds_test = [&](const char* file) { return fs::equivalent(file, test.m_file.c_str(), absent); };
+    return std::ranges::any_of(files, holds_test);
+  });
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   // Tests name their data relative to the source root. A program moved to another machine is started there.
   std::error_code absent;
-  std::filesystem::current_path(GPUX_SOURCE_ROOT, absent);
+  fs::current_path(GPUX_SOURCE_ROOT, absent);
   setenv("GPUX_CACHE_DIR", GPUX_TEST_CACHE, /*replace=*/0);  // NOLINT(concurrency-mt-unsafe)
 
   doctest::Context context(argc, argv);
   const std::span words(argv, static_cast<std::size_t>(argc));
+  forget_cases_of({std::ranges::find(words, std::string_view("--except")), words.end()});
   if (std::ranges::none_of(words, is_unmet_need)) return context.run();
 
   context.addFilter("test-case-exclude", "*");

@@ -42,48 +42,74 @@ test_main_dep = declare_dependency(
   dependencies: doctest_dep,
 )
 
-programs = {}
-runs = {}
-foreach name, sources : tests
-  programs += {
-    name: executable(
-      'test-' + name, sources,
-      dependencies: [neutral_dep, test_main_dep, test_deps.get(name, [])],
-      override_options: test_options,
-    ),
-  }
-  runs += {name: {'program': name}}
+# Most of a test's compile time goes into headers, so the files of a program are compiled as one, and programs that use
+# the same headers share an executable. A program that is in no group has its own.
+groups = {
+  'device': ['api', 'conformance', 'cuda', 'difftest', 'host-check', 'host-interpreter', 'transfers'],
+  'parts': ['core', 'host-ops', 'host-ops-warp', 'jit-lanes', 'machine-code', 'memory', 'ptx'],
+}
+group_of = {}
+foreach group, names : get_option('precompiled') ? groups : {}
+  foreach name : names
+    group_of += {name: group}
+  endforeach
 endforeach
+is_combined = get_option('combine_tests')
+combine = find_program('../tools/scripts/combine.py')
 
-foreach name, run : runs + test_variants
-  test(
-    name, programs[run['program']],
-    args: run.get('args', []),
-    env: {'GPUX_CACHE_DIR': test_caches / name} + run.get('env', {}),
-    depends: test_needs.get(run['program'], []),
-    suite: ['host', run['program']],
-    timeout: 600,
-  )
-endforeach
+kinds = {'': {'programs': tests, 'variants': test_variants, 'dependency': neutral_dep}}
+if cuda_dep.found()
+  cuda_by_default_dep = declare_dependency(compile_args: '-DGPUX_BACKEND_CUDA', dependencies: every_backend_dep)
+  kinds += {'gpu-': {'programs': gpu_tests, 'variants': {}, 'dependency': cuda_by_default_dep}}
+else
+  foreach name : gpu_tests.keys()
+    test('gpu-' + name, find_program('sh'), args: ['-c', 'echo "built without cuda.h"; exit 77'], suite: 'gpu')
+  endforeach
+endif
 
-foreach name, sources : gpu_tests
-  if cuda_dep.found()
+foreach prefix, kind : kinds
+  # Each program can also be built file by file, which is quicker after a change to one, and is what editors go by.
+  separate = {}
+  runs = {}
+  group_sources = {}
+  group_deps = {}
+  foreach name, sources : kind['programs']
+    deps = [kind['dependency'], test_main_dep, test_deps.get(name, [])]
     program = executable(
-      'test-gpu-' + name, sources,
-      cpp_args: '-DGPUX_BACKEND_CUDA',
-      dependencies: [every_backend_dep, test_main_dep, test_deps.get(name, [])],
+      'test-' + prefix + name, sources,
+      dependencies: deps,
       override_options: test_options,
+      build_by_default: not is_combined,
     )
+    separate += {name: program}
+    runs += {name: {'program': name}}
+    group = group_of.get(name, name)
+    group_sources += {group: group_sources.get(group, []) + sources}
+    group_deps += {group: group_deps.get(group, []) + deps}
+  endforeach
+
+  combined = {}
+  foreach group, sources : is_combined ? group_sources : {}
+    name = 'combined-' + prefix + group
+    unit = custom_target(input: sources, output: name + '.cpp', command: [combine, '@OUTPUT@', '@INPUT@'])
+    combined += {group: executable(name, unit, dependencies: group_deps[group], override_options: test_options)}
+  endforeach
+
+  foreach name, run : runs + kind['variants']
+    program = run['program']
+    group = group_of.get(program, program)
+    others = []
+    foreach source : is_combined ? group_sources[group] : []
+      others += source in kind['programs'][program] ? [] : source
+    endforeach
     test(
-      'gpu-' + name, program,
-      args: '--needs-gpu',
-      env: {'GPUX_CACHE_DIR': test_caches / 'gpu-' + name},
-      depends: test_needs.get(name, []),
-      suite: 'gpu',
-      is_parallel: false,
+      prefix + name, is_combined ? combined[group] : separate[program],
+      args: [prefix == 'gpu-' ? '--needs-gpu' : [], run.get('args', []), '--except', others],
+      env: {'GPUX_CACHE_DIR': test_caches / prefix + name} + run.get('env', {}),
+      depends: test_needs.get(program, []),
+      suite: prefix == 'gpu-' ? 'gpu' : ['host', program],
+      is_parallel: prefix != 'gpu-',
       timeout: 600,
     )
-  else
-    test('gpu-' + name, find_program('sh'), args: ['-c', 'echo "built without cuda.h"; exit 77'], suite: 'gpu')
-  endif
+  endforeach
 endforeach
