@@ -9,3 +9,11 @@ if (parts['tests'].allowed() and default_backend == 'host'
     and cpp.has_header('doctest/doctest.h', required: parts['tests']))
   subdir('unit-tests')
 endif
+
+cublas_dep = cuda_dep.found() ? cpp.find_library('cublas', dirs: toolkit / 'lib64', required: false) : cuda_dep
+if cublas_dep.found() and cpp.has_header('cublas_v2.h', dependencies: cuda_dep)
+  program = executable('cublas', 'cublas.cpp', dependencies: [every_backend_dep, cublas_dep], build_rpath: toolkit / 'lib64')
+  if parts['tests'].allowed()
+    test('example-cublas', program, suite: 'gpu', is_parallel: false, timeout: 120)
+  endif
+endif

@@ -17,6 +17,7 @@
 #include <gpux/argument.hpp>
 #include <gpux/batch.hpp>
 #include <gpux/buffer.hpp>
+#include <gpux/copy_between.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/launch.hpp>
 #include <gpux/event.hpp>
@@ -30,7 +31,6 @@
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/launcher.hpp>
 #include <gpux/runtime/managed.hpp>
-#include <gpux/runtime/peer_transfer.hpp>
 #include <gpux/runtime/readback.hpp>
 #include <gpux/runtime/stream_state.hpp>
 #include <gpux/runtime/tensor_transfer.hpp>
@@ -314,15 +314,5 @@ class Stream {
 
   std::unique_ptr<detail::StreamState<B>> state_;
 };
-
-/// From one device to another, of any backends. Each stream is of its memory's device, and the copy is in the order of
-/// both. It returns at once where the one device reaches the other, and else once `from` has been read.
-template <class From, class A, detail::Mutable T, class B>
-  requires std::same_as<std::remove_const_t<From>, T>
-[[nodiscard]] Status copy_between(Stream<A>& from_stream, const detail::View<From, A>& from, Stream<B>& to_stream,
-                                  const detail::View<T, B>& to) {
-  return detail::enqueue_peer_copy(detail::Access::state(from_stream).get(), detail::Endpoint(use_of(from)),
-                                   detail::Access::state(to_stream).get(), detail::Endpoint(use_of(to)), sizeof(T));
-}
 
 }  // namespace gpux

@@ -251,6 +251,24 @@ TEST_CASE_FIXTURE(Fixture, "a copy between devices is in the order of both strea
   CHECK(!stream.is_done().value());
   there.open();
   CHECK(far.stream.download(target).value() == Ints(4, 1));
+
+  const auto pinned = allocate_pinned<int>(device, 4).value();
+  copy_between(far.stream, target, stream, pinned).value();
+  copy_between(stream, pinned.first(2), far.stream, target.last(2)).value();
+  CHECK(std::ranges::equal(stream.read(pinned).value(), Ints(4, 1)));
+}
+
+TEST_CASE_FIXTURE(Fixture, "tensors with any strides go between devices") {
+  Fixture far;
+  const Ints values = counting(6);
+  const auto source = stream.upload(as_tensor(values, Extents{2, 3})).value();
+  const auto target = allocate_tensor<int>(far.stream, Extents{3, 2}, {.pitched = true}).value();
+  CHECK(fails(copy_between(stream, source, far.stream, target), Errc::size_mismatch, "(2, 3)"));
+  CHECK(fails(copy_between(stream, source[2], far.stream, target[0]), Errc::out_of_range));
+  copy_between(stream, source.transpose(), far.stream, target).value();
+  CHECK(far.stream.download(target).value() == Ints{0, 3, 1, 4, 2, 5});
+  copy_between(far.stream, target[2], stream, source[0].slice(0, 0, 2)).value();
+  CHECK(stream.download(source).value() == Ints{2, 5, 2, 3, 4, 5});
 }
 
 }  // namespace

@@ -79,6 +79,16 @@ TEST_CASE_FIXTURE(CheckedMatrix, "correct batches, futures and copies between de
   CHECK(far.stream.download_async(far.matrix[1])->get().value()[7] == 8);
 }
 
+TEST_CASE_FIXTURE(CheckedMatrix, "a copy by way of the host may be longer than its buffer") {
+  Fixture far;
+  Ints values((std::size_t{8} << 20U) + 3);
+  for (std::size_t i = 0; i < values.size(); i += 1021) values[i] = static_cast<int>(i);
+  values.back() = 1;
+  const auto target = allocate<int>(device, values.size()).value();
+  copy_between(far.stream, far.stream.upload(values).value(), stream, target).value();
+  CHECK((stream.download(target).value() == values));
+}
+
 TEST_CASE("a strided copy and a batch each count as one copy") {
   Fixture fixture({.fail_at = {.copy = 3}});
   const auto matrix = allocate_tensor<int>(fixture.stream, Extents{2, 4, 4}).value();

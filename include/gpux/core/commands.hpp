@@ -62,8 +62,7 @@ struct Repeat {
   std::size_t to_pitch = 0;
 };
 
-/// The two sides share no byte, and at most one is ordinary. Pinned memory goes by its address on the host. The source
-/// may be that of a stream which this one `reaches`.
+/// The two sides share no byte, and at most one is ordinary. Pinned memory goes by its address on the host.
 struct Copy {
   const std::byte* from;
   std::byte* to;
@@ -72,6 +71,15 @@ struct Copy {
   MemoryKind to_kind;
   Repeat rows{};
   Repeat planes{};
+};
+
+/// One row, from the device memory of `source`, a stream that this one `reaches`, to this one's.
+template <class Stream>
+struct PeerCopy {
+  const Stream* source;
+  const std::byte* from;
+  std::byte* to;
+  std::size_t bytes;
 };
 
 /// Copies of one row each, in any order. None writes what another uses, and none has an ordinary side.

@@ -43,10 +43,9 @@ class Stream {
     if (launch.cooperative) [[unlikely]]
       return launch_cooperative(launch);
     // This one call needs no current context, as a rule.
-    const CUresult result =
-        context_->driver().launch.raw(launch.function->native_handle(), launch.grid[0], launch.grid[1], launch.grid[2],
-                                      launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
-                                      native_handle(), const_cast<void**>(launch.arguments.data()), nullptr);
+    const CUresult result = launch_(launch.function->native_handle(), launch.grid[0], launch.grid[1], launch.grid[2],
+                                    launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
+                                    native_handle(), const_cast<void**>(launch.arguments.data()), nullptr);
     if (result == CUDA_SUCCESS) [[likely]]
       return {};
     return launch_failed(launch, result);
@@ -59,6 +58,11 @@ class Stream {
     const bool is_unread = command.from_kind == MemoryKind::ordinary &&
                            is_known_to_driver(context_->driver(), device_pointer(command.from));
     return is_unread ? sync() : Status();
+  }
+
+  Status submit(const command::PeerCopy<Stream>& peer) {
+    return context_->call(&Driver::copy_peer, device_pointer(peer.to), context_->handle(), device_pointer(peer.from),
+                          peer.source->context_->handle(), peer.bytes, native_handle());
   }
 
   Status submit(command::CopyBatch batch) {
@@ -104,7 +108,7 @@ class Stream {
     return done;
   }
 
-  /// All GPUs share one space of addresses.
+  /// The driver goes through the host where it must.
   [[nodiscard]] static bool reaches(const Stream&) { return true; }
 
   [[nodiscard]] CUstream native_handle() const { return native_; }
@@ -116,7 +120,10 @@ class Stream {
   }
 
   Stream(const Context& context, CUstream stream, bool owns)
-      : context_(&context), native_(stream), owned_(owns ? stream : nullptr, {&context}) {}
+      : context_(&context),
+        launch_(context.driver().launch.raw),
+        native_(stream),
+        owned_(owns ? stream : nullptr, {&context}) {}
 
   /// The default stream is that of whichever context is current.
   [[gnu::cold, gnu::noinline]] Status launch_failed(const command::Launch<Function>& launch, CUresult result) {
@@ -142,6 +149,7 @@ class Stream {
   }
 
   const Context* context_;
+  PFN_cuLaunchKernel_v4000 launch_;  // Here, it costs a launch no look at the context.
   CUstream native_;
   Owned<CUstream, &Driver::stream_destroy> owned_;
   Callbacks callbacks_;

@@ -45,6 +45,10 @@ class Stream {
 
   Status submit(command::Copy copy) { return copy.from_kind == MemoryKind::ordinary ? upload(copy) : enqueue(copy); }
 
+  Status submit(command::PeerCopy<Stream> peer) {
+    return enqueue(command::Copy{peer.from, peer.to, peer.bytes, MemoryKind::device, MemoryKind::device});
+  }
+
   Status submit(command::CopyBatch batch) {
     for (const command::Copy& copy : batch.copies) GPUX_TRY(enqueue(copy));
     return {};

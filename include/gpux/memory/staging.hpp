@@ -3,13 +3,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <bit>
 #include <cstddef>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -19,6 +19,7 @@
 #include <gpux/core/rows.hpp>
 #include <gpux/core/worker_pool.hpp>
 #include <gpux/memory/timeline.hpp>
+#include <gpux/memory/uncached_copy.hpp>
 
 namespace gpux::detail {
 
@@ -28,10 +29,23 @@ struct StagingPlan {
 };
 
 struct StagingLimits {
-  unsigned threads = 8;
-  std::size_t chunk_bytes = std::size_t{2} << 20U;
+  unsigned threads = 12;
+  std::size_t chunk_bytes = std::size_t{1} << 20U;
   /// Pinning is slow, so each thread's chunks have to be earned by copies of this many bytes.
-  std::size_t bytes_per_lane = std::size_t{16} << 20U;
+  std::size_t bytes_per_lane = std::size_t{8} << 20U;
+};
+
+/// For short turns among threads that have nothing else to do.
+class YieldingMutex {
+ public:
+  void lock() {
+    while (is_held_.load(std::memory_order_relaxed) || is_held_.exchange(true, std::memory_order_acquire))
+      std::this_thread::yield();
+  }
+  void unlock() { is_held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> is_held_ = false;
 };
 
 /// A device's. It has no thread and no memory until they are needed. Any thread may use it.
@@ -43,7 +57,7 @@ class Staging {
 
   /// What pays for a copy, as `bench-transfers --sweep` finds.
   [[nodiscard]] StagingPlan plan(const command::Copy& copy) const {
-    constexpr std::size_t fewest_bytes = std::size_t{2} << 20U;
+    constexpr std::size_t fewest_bytes = std::size_t{4} << 20U;
     constexpr std::size_t smallest_piece = std::size_t{256} << 10U;
     const std::size_t bytes = total_bytes(copy);
     if (bytes < fewest_bytes) return {};
@@ -52,7 +66,7 @@ class Staging {
     // An ordinary range may lie in pinned memory, and need no staging.
     if (!(is_upload || is_download) || device_.may_reach(is_upload ? copy.from : copy.to)) return {};
     const unsigned threads = std::min(limits_.threads, static_cast<unsigned>(usable_processors()));
-    if (threads < 2) return {};
+    if (threads < 3) return {};
     return {threads, std::clamp(std::bit_floor(bytes / threads / 4), smallest_piece, limits_.chunk_bytes)};
   }
 
@@ -86,11 +100,6 @@ class Staging {
     std::byte* bytes;
     typename B::Event last_use;
     bool is_busy = false;  ///< Until `last_use` is known to be done.
-
-    Status wait() {
-      if (std::exchange(is_busy, false)) return last_use.sync();
-      return {};
-    }
   };
 
   /// What one thread works with.
@@ -107,7 +116,8 @@ class Staging {
     Timeline<B>& timeline;
     Pieces pieces;
     std::atomic<std::size_t> next = 0;
-    std::mutex mutex{};  ///< For the timeline and the status.
+    /// For the status, and around each call of the backend, whose own locks would put threads to sleep.
+    YieldingMutex mutex{};
     Status status{};
 
     std::optional<command::Copy> take_piece() {
@@ -123,6 +133,17 @@ class Staging {
       return timeline.submit(command::Record<typename B::Event>{&chunk.last_use});
     }
 
+    Status wait_for(Chunk& chunk) {
+      while (chunk.is_busy) {
+        std::unique_lock lock(mutex);
+        GPUX_TRY(const bool is_done, chunk.last_use.is_done());
+        lock.unlock();
+        chunk.is_busy = !is_done;
+        if (!is_done) std::this_thread::yield();
+      }
+      return {};
+    }
+
     /// The first failure ends the job.
     void note(Status result) {
       if (result) return;
@@ -136,8 +157,8 @@ class Staging {
     while (const auto piece = job.take_piece()) {
       Chunk& chunk = lane.next_chunk();
       const Detour detour(*piece, chunk.bytes, MemoryKind::pinned);
-      GPUX_TRY(chunk.wait());
-      copy_rows(detour.in);
+      GPUX_TRY(job.wait_for(chunk));
+      copy_rows_uncached(detour.in);
       GPUX_TRY(job.submit(detour.out, chunk));
     }
     return {};
@@ -149,13 +170,14 @@ class Staging {
     command::Copy unpacking{};
     const auto unpack = [&]() -> Status {
       if (arriving == nullptr) return {};
-      GPUX_TRY(arriving->wait());
-      copy_rows(unpacking);
+      GPUX_TRY(job.wait_for(*arriving));
+      copy_rows_uncached(unpacking);
       return {};
     };
     while (const auto piece = job.take_piece()) {
       Chunk& chunk = lane.next_chunk();
       const Detour detour(*piece, chunk.bytes, MemoryKind::pinned);
+      GPUX_TRY(job.wait_for(chunk));
       GPUX_TRY(job.submit(detour.in, chunk));
       GPUX_TRY(unpack());
       arriving = &chunk;
@@ -181,6 +203,7 @@ class Staging {
         lane = std::move(*made);
       } else {
         --lanes_;
+        earned_bytes_ = 0;
       }
     }
     if (lane) lane->stream = &stream;
@@ -189,7 +212,7 @@ class Staging {
 
   void give_back(std::unique_ptr<Lane> lane) {
     const std::scoped_lock lock(mutex_);
-    idle_.push_back(std::move(lane));
+    idle_.insert(idle_.begin(), std::move(lane));
   }
 
   static bool is_free(Lane& lane) {
@@ -216,7 +239,7 @@ class Staging {
   StagingLimits limits_;
   std::atomic<std::size_t> earned_bytes_ = 0;
   std::atomic<std::size_t> lanes_ = 0;
-  std::mutex mutex_;
+  YieldingMutex mutex_;
   std::vector<std::unique_ptr<Lane>> idle_;
   WorkerPool workers_;
 };

@@ -25,14 +25,25 @@ Status order_streams(StreamState<B>& earlier, StreamState<B>& later) {
   return later.submit("copy", command::Wait<typename B::Event>{&event});
 }
 
-/// The source's stream waits for the copy, which is also what keeps its device from releasing the source.
+/// Gives `command` to `runner`, in the order of `other` too. That also keeps the other's device from releasing its
+/// side.
+template <class B, class Command>
+Status submit_to_both(StreamState<B>& runner, StreamState<B>& other, const Command& command) {
+  GPUX_TRY(order_streams(other, runner));
+  GPUX_TRY(runner.submit("copy", command));
+  Status ordered = order_streams(runner, other);
+  if (!ordered) runner.device->errors->unobserved(runner.timeline->sync());
+  return ordered;
+}
+
+/// Any device reaches memory that is shared with the host, but only its own device memory.
 template <class B>
 Status copy_directly(StreamState<B>& source, StreamState<B>& target, const command::Copy& copy) {
-  GPUX_TRY(order_streams(source, target));
-  GPUX_TRY(target.submit("copy", copy));
-  Status ordered = order_streams(target, source);
-  if (!ordered) target.device->errors->unobserved(target.timeline->sync());
-  return ordered;
+  if (source.device == target.device || copy.from_kind != MemoryKind::device)
+    return submit_to_both(target, source, copy);
+  if (copy.to_kind != MemoryKind::device) return submit_to_both(source, target, copy);
+  const command::PeerCopy<typename B::Stream> peer{&source.timeline->stream(), copy.from, copy.to, copy.bytes};
+  return submit_to_both(target, source, peer);
 }
 
 template <class A, class B>

@@ -36,6 +36,12 @@ inline StridedCopy strided_copy(const command::Copy& element, LayoutView from, L
   return simplified(std::move(copy));
 }
 
+inline Status check_extents(LayoutView from, LayoutView to) {
+  if (std::ranges::equal(from.extents, to.extents)) return {};
+  return failure(Errc::size_mismatch, "copy: the source has extents ", listed(from.extents), " and the target ",
+                 listed(to.extents), "; slice the larger one");
+}
+
 inline Status check_target(std::string_view operation, const StridedCopy& copy, LayoutView layout) {
   if (target_nests(copy)) return {};
   return failure(Errc::invalid_argument, operation, ": the target's axes overlap or interleave, with ",
@@ -97,10 +103,7 @@ Status submit_packed(StreamState<B>& stream, const StridedCopy& copy) {
 template <class B>
 Status enqueue_strided_copy(StreamState<B>& stream, const StridedEndpoint& from, const StridedEndpoint& to,
                             std::size_t element_size) {
-  if (!std::ranges::equal(from.layout.extents, to.layout.extents)) {
-    return failure(Errc::size_mismatch, "copy: the source has extents ", listed(from.layout.extents),
-                   " and the target ", listed(to.layout.extents), "; slice the larger one");
-  }
+  GPUX_TRY(check_extents(from.layout, to.layout));
   if (to.layout.size() == 0) return {};
   const StridedCopy copy =
       strided_copy({from.first.address(), to.first.address(), element_size, from.first.kind(), to.first.kind()},

@@ -22,6 +22,7 @@ concept HasStream = Waitable<typename B::Stream> && Waitable<typename B::Event> 
                     requires(typename B::Stream& stream, const typename B::Event& event, UniqueFunction<> work) {
                       { stream.submit(command::Launch<typename B::Function>{}) } -> Gives<void>;
                       { stream.submit(command::Copy{}) } -> Gives<void>;
+                      { stream.submit(command::PeerCopy<typename B::Stream>{}) } -> Gives<void>;
                       { stream.submit(command::CopyBatch{}) } -> Gives<void>;
                       { stream.submit(command::Fill{}) } -> Gives<void>;
                       { stream.submit(command::Prefetch{}) } -> Gives<void>;

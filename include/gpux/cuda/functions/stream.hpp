@@ -12,8 +12,7 @@
 #define GPUX_DETAIL_CUDA_STREAM_FUNCTIONS(X)         \
   GPUX_DETAIL_CUDA_COPY_BATCH(X)                     \
   X(copy, cuMemcpyAsync, 4000)                       \
-  X(copy_to_device, cuMemcpyHtoDAsync, 3020)         \
-  X(copy_to_host, cuMemcpyDtoHAsync, 3020)           \
+  X(copy_peer, cuMemcpyPeerAsync, 4000)              \
   X(copy_rows, cuMemcpy3DAsync, 3020)                \
   X(prefetch, cuMemPrefetchAsync, 8000)              \
   X(set_rows_8, cuMemsetD2D8Async, 3020)             \
