@@ -168,7 +168,7 @@ TEST_CASE("the readers keep their promises on damaged files") {
       std::string bad = good;
       for (auto changes = 1 + random() % 4; changes > 0; --changes) {
         const std::array<std::uint64_t, 5> values{0, ~0ULL, random(), random() % good.size(),
-                                                  "\"'<(/*\n\\"[random() % 8] + 0ULL};
+                                                  static_cast<unsigned char>("\"'<(/*\n\\"[random() % 8])};
         const std::size_t size = std::size_t{1} << random() % 4;
         std::memcpy(&bad[random() % (bad.size() / size) * size], &values.at(random() % values.size()), size);
       }
