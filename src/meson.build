@@ -1,6 +1,6 @@
 engine_args = ['-DGPUX_PRECOMPILED']
 engine_library = library(
-  'gpux', 'engine.cpp',
+  'gpux', ['compiler.cpp', 'engine.cpp'],
   dependencies: headers_dep,
   gnu_symbol_visibility: 'inlineshidden',
   # Debugging a program should not slow its kernels down.

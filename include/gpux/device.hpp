@@ -7,8 +7,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <gpux/adopt.hpp>
+#include <gpux/core/build.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/memory_options.hpp>
@@ -125,10 +127,18 @@ class Device {
     return detail::Access::make<Event<B>>(std::move(state));
   }
 
-  /// On the GPU the driver waits for the device's work first.
-  [[nodiscard]] Expected<Program<B>> load(const Source& source) const {
+  /// Compiles the source if it needs that. On the GPU the driver then waits for the device's work.
+  [[nodiscard]] Expected<Program<B>> load(const Source& source, const BuildOptions& options = {}) const {
     GPUX_TRY(admit("load"));
-    GPUX_TRY(auto program, detail::ProgramState<B>::load(state_, source));
+    GPUX_TRY(auto program, detail::ProgramState<B>::load(state_, "load", {&source, 1}, options));
+    return detail::Access::make<Program<B>>(std::move(program));
+  }
+
+  /// As `load`, for sources that use one another's functions and variables. They may be of different formats.
+  [[nodiscard]] Expected<Program<B>> link(const std::vector<Source>& sources, BuildOptions options = {}) const {
+    GPUX_TRY(admit("link"));
+    options.relocatable = true;
+    GPUX_TRY(auto program, detail::ProgramState<B>::load(state_, "link", sources, options));
     return detail::Access::make<Program<B>>(std::move(program));
   }
 

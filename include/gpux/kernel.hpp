@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include <gpux/core/expected.hpp>
@@ -12,6 +13,7 @@
 #include <gpux/fwd.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/launch_shape.hpp>
+#include <gpux/runtime/occupancy.hpp>
 #include <gpux/runtime/program_state.hpp>
 
 namespace gpux {
@@ -26,12 +28,28 @@ class Kernel {
   /// Its name and parameters.
   [[nodiscard]] KernelInfo info() const { return state_ ? *state_->info : KernelInfo{}; }
 
+  /// Its registers and memory, and its largest block.
+  [[nodiscard]] KernelResources resources() const { return state_ ? detail::resources_of(*state_) : KernelResources{}; }
+
   /// How many such blocks the device can hold at once, which is the largest grid of a cooperative launch.
   [[nodiscard]] Expected<int> resident_blocks(Dim3 block, std::size_t shared_bytes = 0) const {
-    if (!state_) return detail::empty_object("resident_blocks", "kernel");
-    GPUX_TRY(state_->device->admit("resident_blocks"));
+    GPUX_TRY(admit("resident_blocks"));
     GPUX_TRY(state_->device->answer("resident_blocks", detail::check_block(*state_, block, shared_bytes)));
     return detail::resident_blocks(*state_, block, shared_bytes);
+  }
+
+  [[nodiscard]] Expected<Occupancy> occupancy(Dim3 block, std::size_t shared_bytes = 0) const {
+    GPUX_TRY(admit("occupancy"));
+    return state_->device->answer("occupancy", detail::occupancy_of(*state_, block, shared_bytes));
+  }
+
+  /// The largest block of the best occupancy, or the one that the kernel requires. Its dynamic shared memory is
+  /// `shared_bytes`, and `shared_bytes_per_thread` more for each thread.
+  [[nodiscard]] Expected<Dim3> suggested_block(std::size_t shared_bytes = 0,
+                                               std::size_t shared_bytes_per_thread = 0) const {
+    GPUX_TRY(admit("suggested_block"));
+    return state_->device->answer("suggested_block",
+                                  detail::suggest_block(*state_, shared_bytes, shared_bytes_per_thread));
   }
 
   /// A `CUfunction` on the GPU.
@@ -42,6 +60,10 @@ class Kernel {
  private:
   friend detail::Access;
   explicit Kernel(std::shared_ptr<const detail::KernelState<B>> state) : state_(std::move(state)) {}
+
+  [[nodiscard]] Status admit(std::string_view operation) const {
+    return state_ ? state_->device->admit(operation) : detail::empty_object(operation, "kernel");
+  }
 
   std::shared_ptr<const detail::KernelState<B>> state_;
 };

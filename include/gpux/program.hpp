@@ -1,4 +1,4 @@
-// A module of PTX that is loaded on a device, and the look-up of its kernels and variables.
+// A module that is loaded on a device, and the look-up of its kernels and variables.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/build.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/kernel_info.hpp>
 #include <gpux/core/message.hpp>
@@ -31,14 +32,18 @@ class Program {
 
   /// In the order of the text.
   [[nodiscard]] std::vector<KernelInfo> kernels() const {
-    return state_ ? state_->declarations().kernels() : std::vector<KernelInfo>();
+    return state_ ? state_->build().kernels : std::vector<KernelInfo>();
   }
 
   [[nodiscard]] std::vector<VariableInfo> variables() const {
-    return state_ ? state_->declarations().variables() : std::vector<VariableInfo>();
+    return state_ ? state_->build().variables : std::vector<VariableInfo>();
   }
 
-  /// By its name in the PTX. `Errc::unsupported` names what the kernel uses and the backend cannot run.
+  /// How it was compiled, with its log, PTX and cubin.
+  [[nodiscard]] Build build() const { return state_ ? state_->build() : Build{}; }
+
+  /// By its name in the PTX, or by as much of its C++ name as tells it apart: "scale", "blas::scale<float>",
+  /// "scale(float*, int)". `Errc::unsupported` names what the kernel uses and the backend cannot run.
   [[nodiscard]] Expected<Kernel<B>> kernel(std::string_view name) const {
     if (!state_) return detail::empty_object("kernel", "program");
     GPUX_TRY(const detail::KernelState<B>* found, state_->kernel(name));
@@ -63,7 +68,8 @@ template <class Signature, class B>
   return detail::Access::make<TypedKernel<Signature, B>>(std::move(untyped));
 }
 
-/// A `__device__` or `__constant__` variable as elements of `T`. It expires with the program and its last kernel.
+/// A `__device__` or `__constant__` variable, named as a kernel is, as elements of `T`. It expires with the program and
+/// its last kernel.
 template <class T, class B>
 [[nodiscard]] Expected<Span<T, B>> global(const Program<B>& program, std::string_view name) {
   const auto& state = detail::Access::state(program);

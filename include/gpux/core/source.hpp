@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,38 +14,88 @@
 
 namespace gpux {
 
+enum class Format {
+  ptx,
+  cuda,  ///< CUDA C++.
+  ir,    ///< NVVM or LLVM IR, as text or bitcode.
+  cubin,
+  fatbin,
+  object,   ///< A host object file with device code in it.
+  library,  ///< A static library of such objects.
+};
+
+/// Such as "CUDA C++" or "a cubin".
+constexpr std::string_view to_string(Format format) {
+  switch (format) {
+    case Format::ptx: return "PTX";
+    case Format::cuda: return "CUDA C++";
+    case Format::ir: return "LLVM IR";
+    case Format::cubin: return "a cubin";
+    case Format::fatbin: return "a fatbin";
+    case Format::object: return "an object file";
+    case Format::library: return "a static library";
+  }
+  return "unknown";
+}
+
+/// It holds a copy of what it is made from. A `name` stands for that in messages.
 class Source {
  public:
   /// The size of the largest file.
   static constexpr std::size_t max_bytes = std::size_t{1} << 30U;
 
-  /// A copy of `text`. `name` stands for it in messages.
   [[nodiscard]] static Source ptx(std::string_view text, std::string name = "<ptx>") {
-    return {Kind::ptx, std::string(text), std::move(name)};
+    return {Format::ptx, std::string(text), std::move(name)};
   }
 
-  /// A PTX file, which is read when it is loaded.
-  [[nodiscard]] static Source file(const std::filesystem::path& path) {
-    return {Kind::file, path.string(), path.filename().string()};
+  /// It includes what a file at the path `name` would.
+  [[nodiscard]] static Source cuda(std::string_view text, std::string name = "source.cu") {
+    return {Format::cuda, std::string(text), std::move(name)};
+  }
+
+  [[nodiscard]] static Source ir(std::string_view text_or_bitcode, std::string name = "source.ll") {
+    return {Format::ir, std::string(text_or_bitcode), std::move(name)};
+  }
+
+  /// Of any format, which is told as for a file.
+  [[nodiscard]] static Source bytes(std::string_view contents, std::string name = "<bytes>") {
+    return {std::nullopt, std::string(contents), std::move(name)};
+  }
+
+  [[nodiscard]] static Source bytes(std::span<const std::byte> contents, std::string name = "<bytes>") {
+    return bytes(std::string_view(reinterpret_cast<const char*>(contents.data()), contents.size()), std::move(name));
+  }
+
+  /// It is read when it is loaded. Unless `format` is given, its first bytes tell that, or else its extension, or else
+  /// its text.
+  [[nodiscard]] static Source file(const std::filesystem::path& path, std::optional<Format> format = std::nullopt) {
+    Source source(format, "", path.filename().string());
+    source.file_ = path.string();
+    return source;
   }
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
 
+  /// A file's path, as it was given; for anything else, the name.
+  [[nodiscard]] const std::string& path() const noexcept { return file_ ? *file_ : name_; }
+
+  /// Only if it was stated.
+  [[nodiscard]] std::optional<Format> format() const noexcept { return format_; }
+
   /// Its bytes, as they were given or saved.
   [[nodiscard]] Expected<std::string> read() const {
-    if (kind_ == Kind::file) return detail::read_file(text_or_path_, max_bytes);
-    return text_or_path_;
+    if (file_) return detail::read_file(*file_, max_bytes);
+    return contents_;
   }
 
  private:
-  enum class Kind { ptx, file };
+  Source(std::optional<Format> format, std::string contents, std::string name)
+      : format_(format), contents_(std::move(contents)), name_(std::move(name)) {}
 
-  Source(Kind kind, std::string text_or_path, std::string name)
-      : kind_(kind), text_or_path_(std::move(text_or_path)), name_(std::move(name)) {}
-
-  Kind kind_;
-  std::string text_or_path_;
+  std::optional<Format> format_;
+  std::string contents_;
   std::string name_;
+  std::optional<std::string> file_;
 };
 
 }  // namespace gpux

@@ -56,8 +56,8 @@ class Device {
     return Event(*context_, event, options.take_ownership);
   }
 
-  [[nodiscard]] Expected<Module> load(const std::string& text, const std::string& name) const {
-    return Module::load(*context_, text, name, info_.limits.shared_bytes_per_block);
+  [[nodiscard]] Expected<Module> load(const ModuleCode& code) const {
+    return Module::load(*context_, code, info_.limits.shared_bytes_per_block);
   }
 
   [[nodiscard]] Expected<MemoryInfo> memory() const {

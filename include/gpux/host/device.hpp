@@ -55,8 +55,8 @@ class Device {
     return failure(Errc::unsupported, "the host backend has no foreign events; create one");
   }
 
-  Expected<Module> load(std::string text, std::string name) {
-    GPUX_TRY(auto module, engine_->load(std::move(text), std::move(name)));
+  Expected<Module> load(ModuleCode code) {
+    GPUX_TRY(auto module, engine_->load(std::move(code.bytes), std::move(code.name)));
     return Module(std::move(module), info_.limits);
   }
 

@@ -16,6 +16,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/finding.hpp>
+#include <gpux/core/kernel_info.hpp>
 #include <gpux/core/worker_pool.hpp>
 #include <gpux/host/address_space.hpp>
 #include <gpux/host/engine_choice.hpp>
@@ -96,6 +97,9 @@ class LoadedModule {
 
   /// `Errc::unsupported` names what the kernel uses and the host does not implement.
   [[nodiscard]] virtual Expected<std::shared_ptr<const LoadedKernel>> kernel(std::string_view name) const = 0;
+
+  /// The memory of a kernel that has been looked up.
+  [[nodiscard]] virtual KernelResources resources(std::string_view kernel) const = 0;
 
   /// A `.global` or `.const` variable.
   [[nodiscard]] virtual std::optional<Region> variable(std::string_view name) const = 0;

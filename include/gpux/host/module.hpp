@@ -5,8 +5,10 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
+#include <gpux/compile/compiler.hpp>
 #include <gpux/core/backend.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
@@ -17,11 +19,13 @@ namespace gpux::detail::host {
 
 class Function {
  public:
-  Function(std::shared_ptr<const LoadedKernel> kernel, const gpux::Limits& limits)
-      : kernel_(std::move(kernel)), limits_(limits) {}
+  Function(std::shared_ptr<const LoadedKernel> kernel, KernelResources resources, const gpux::Limits& limits)
+      : kernel_(std::move(kernel)), resources_(resources), limits_(limits) {
+    resources_.threads_per_block = limits.threads_per_block;
+  }
 
   [[nodiscard]] const LoadedKernel& kernel() const { return *kernel_; }
-  [[nodiscard]] FunctionLimits limits() const { return {limits_.threads_per_block, kernel_->static_shared_bytes()}; }
+  [[nodiscard]] KernelResources resources() const { return resources_; }
 
   [[nodiscard]] Expected<int> blocks_per_multiprocessor(int threads, std::size_t shared_bytes) const {
     return occupancy(limits_, threads, kernel_->static_shared_bytes() + shared_bytes);
@@ -31,6 +35,7 @@ class Function {
 
  private:
   std::shared_ptr<const LoadedKernel> kernel_;
+  KernelResources resources_;
   gpux::Limits limits_;
 };
 
@@ -41,7 +46,7 @@ class Module {
 
   [[nodiscard]] Expected<Function> function(const std::string& name) const {
     GPUX_TRY(auto kernel, module_->kernel(name));
-    return Function(std::move(kernel), limits_);
+    return Function(std::move(kernel), module_->resources(name), limits_);
   }
 
   [[nodiscard]] Expected<std::span<std::byte>> variable(const std::string& name) const {
@@ -50,6 +55,7 @@ class Module {
     return std::span(reinterpret_cast<std::byte*>(region->begin), region->size);  // NOLINT(performance-no-int-to-ptr)
   }
 
+  [[nodiscard]] static std::string_view log() { return {}; }
   [[nodiscard]] static std::nullptr_t native_handle() { return nullptr; }
 
  private:

@@ -20,6 +20,19 @@
 
 namespace gpux::detail::host {
 
+inline KernelResources resources_of(const KernelPlan& plan) {
+  KernelResources resources{.shared_bytes = plan.shared.static_bytes};
+  for (const ptx::Variable& variable : plan.image->module().variables) {
+    if (variable.space == ptx::Space::constant) resources.constant_bytes += variable.size;
+  }
+  for (const Routine& routine : plan.routines) {
+    for (const ptx::Variable& variable : routine.function.variables) {
+      if (variable.space == ptx::Space::local) resources.local_bytes += variable.size;
+    }
+  }
+  return resources;
+}
+
 class PtxModule final : public LoadedModule {
  public:
   explicit PtxModule(std::shared_ptr<const ModuleImage> image) : image_(std::move(image)) {}
@@ -31,7 +44,14 @@ class PtxModule final : public LoadedModule {
     GPUX_TRY(KernelPlan plan, plan_kernel(image_, index));
     GPUX_TRY(interpreter::Code code, interpreter::lower(plan));
     GPUX_TRY(check::Watch::can_watch(plan, code));
+    resources_.emplace(name, resources_of(plan));
     return kernels_.emplace(name, std::make_shared<PtxKernel>(std::move(plan), std::move(code))).first->second;
+  }
+
+  [[nodiscard]] KernelResources resources(std::string_view kernel) const override {
+    const std::scoped_lock lock(mutex_);
+    const auto found = resources_.find(kernel);
+    return found != resources_.end() ? found->second : KernelResources{};
   }
 
   [[nodiscard]] std::optional<Region> variable(std::string_view name) const override { return image_->variable(name); }
@@ -48,6 +68,7 @@ class PtxModule final : public LoadedModule {
   std::shared_ptr<const ModuleImage> image_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::shared_ptr<const LoadedKernel>, std::less<>> kernels_;
+  mutable std::map<std::string, KernelResources, std::less<>> resources_;
 };
 
 class PtxEngine final : public Engine {

@@ -53,11 +53,11 @@ Status check_block(const KernelState<B>& kernel, Dim3 block, std::size_t shared_
     return failure(Errc::invalid_argument, "the block has ", volume(block),
                    " threads, but the kernel's .maxntid (__launch_bounds__) allows ", volume(*info.largest_block));
   }
-  if (volume(block) > kernel.limits.threads_per_block) {
+  if (volume(block) > kernel.resources.threads_per_block) {
     return failure(Errc::invalid_argument, "the block has ", volume(block),
-                   " threads, but the device has this kernel's registers for ", kernel.limits.threads_per_block);
+                   " threads, but the device has this kernel's registers for ", kernel.resources.threads_per_block);
   }
-  const std::size_t fixed = kernel.limits.static_shared_bytes;
+  const std::size_t fixed = kernel.resources.shared_bytes;
   if (fixed > limits.shared_bytes_per_block || shared_bytes > limits.shared_bytes_per_block - fixed) {
     return failure(Errc::invalid_argument, shared_bytes, " bytes of dynamic and ", fixed,
                    " of static shared memory are over the device's limit of ", limits.shared_bytes_per_block,

@@ -1,7 +1,9 @@
 // What a Program and its Kernels share: a loaded module and the kernels looked up in it.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -10,12 +12,12 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/compile/interface.hpp>
 #include <gpux/core/backend.hpp>
+#include <gpux/core/build.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/kernel_info.hpp>
 #include <gpux/core/source.hpp>
-#include <gpux/ptx/text.hpp>
-#include <gpux/runtime/declarations.hpp>
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/extent.hpp>
 
@@ -26,26 +28,28 @@ struct KernelState {
   const DeviceState<B>* device;
   const KernelInfo* info;
   typename B::Function function;
-  FunctionLimits limits;
+  KernelResources resources;
 };
 
 /// It is the origin of the spans that view its variables.
 template <class B>
 class ProgramState : public Origin {
  public:
-  static Expected<std::shared_ptr<ProgramState>> load(const DeviceOwner<B>& owner, const Source& source) {
-    GPUX_TRY(std::string bytes, source.read());
-    GPUX_TRY(refuse_binary(bytes, source.name()));
-    std::string text = ptx::decode(std::move(bytes));
-    Declarations declarations(text, source.name());
-    GPUX_TRY(auto module, owner->answer("load", owner->backend.load(std::move(text), source.name())));
-    return std::make_shared<ProgramState>(owner, std::move(declarations), std::move(module));
+  static Expected<std::shared_ptr<ProgramState>> load(const DeviceOwner<B>& owner, std::string_view operation,
+                                                      std::span<const Source> sources, const BuildOptions& options) {
+    const auto start = std::chrono::steady_clock::now();
+    GPUX_TRY(compile::Product product, compile::build(sources, options, compile::Destination::of(owner->info)));
+    const auto load_code = [&] { return owner->backend.load(product.code); };
+    GPUX_TRY(auto module, owner->answer(operation, owner->with_room(load_code)));
+    product.declarations.build.log += module.log();
+    product.declarations.build.time = std::chrono::steady_clock::now() - start;
+    return std::make_shared<ProgramState>(owner, std::move(product.declarations), std::move(module));
   }
 
-  ProgramState(DeviceOwner<B> owner, Declarations declarations, typename B::Module module)
+  ProgramState(DeviceOwner<B> owner, compile::Declarations declarations, typename B::Module module)
       : Origin{owner.get()},
         owner_(std::move(owner)),
-        loaded_(new Loaded{std::move(declarations), std::move(module), {}}) {}
+        loaded_(new Loaded{std::move(declarations), std::move(module), {}, {}}) {}
 
   ProgramState(const ProgramState&) = delete;
   ProgramState& operator=(const ProgramState&) = delete;
@@ -55,40 +59,38 @@ class ProgramState : public Origin {
   }
 
   [[nodiscard]] const DeviceOwner<B>& owner() const { return owner_; }
-  [[nodiscard]] const Declarations& declarations() const { return loaded_->declarations; }
+  [[nodiscard]] const Build& build() const { return loaded_->declarations.build; }
   [[nodiscard]] const typename B::Module& module() const { return loaded_->module; }
 
   /// The result lives as long as this.
   Expected<const KernelState<B>*> kernel(std::string_view name) {
     GPUX_TRY(owner_->admit("kernel"));
     const std::scoped_lock lock(mutex_);
-    if (const auto known = loaded_->kernels.find(name); known != loaded_->kernels.end()) return &known->second;
-    GPUX_TRY(const KernelInfo* info, declarations().kernel(name));
-    GPUX_TRY(auto function, owner_->answer("kernel", module().function(info->name)));
-    const FunctionLimits limits = function.limits();
-    KernelState<B> state{owner_.get(), info, std::move(function), limits};
-    return &loaded_->kernels.emplace(info->name, std::move(state)).first->second;
+    if (const auto known = loaded_->asked.find(name); known != loaded_->asked.end()) return known->second;
+    GPUX_TRY(const KernelInfo* info, compile::find_kernel(loaded_->declarations, name));
+    auto state = loaded_->kernels.find(info);
+    if (state == loaded_->kernels.end()) {
+      GPUX_TRY(auto function, owner_->answer("kernel", module().function(info->name)));
+      const KernelResources resources = function.resources();
+      state = loaded_->kernels.emplace(info, KernelState<B>{owner_.get(), info, std::move(function), resources}).first;
+    }
+    return loaded_->asked.emplace(name, &state->second).first->second;
   }
 
   Expected<std::span<std::byte>> variable(std::string_view name) const {
     GPUX_TRY(owner_->admit("global"));
-    GPUX_TRY(const VariableInfo* info, declarations().variable(name));
+    GPUX_TRY(const VariableInfo* info, compile::find_variable(loaded_->declarations, name));
     return owner_->answer("global", module().variable(info->name));
   }
 
  private:
   /// All that a queued launch may point into.
   struct Loaded {
-    Declarations declarations;
+    compile::Declarations declarations;
     typename B::Module module;
-    std::map<std::string_view, KernelState<B>> kernels;
+    std::map<const KernelInfo*, KernelState<B>> kernels;
+    std::map<std::string, const KernelState<B>*, std::less<>> asked;  ///< A kernel has many names.
   };
-
-  /// A driver tells binaries by their first bytes, and would trust the sizes inside one.
-  static Status refuse_binary(std::string_view bytes, std::string_view name) {
-    if (!bytes.starts_with("\177ELF") && !bytes.starts_with("\x50\xED\x55\xBA")) return {};
-    return failure(Errc::unsupported, "load: ", name, " is a cubin, a fatbin or an object file; pass PTX (nvcc -ptx)");
-  }
 
   DeviceOwner<B> owner_;
   std::mutex mutex_;

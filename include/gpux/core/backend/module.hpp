@@ -3,29 +3,39 @@
 
 #include <concepts>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include <gpux/core/backend/gives.hpp>
+#include <gpux/core/kernel_info.hpp>
 
 namespace gpux::detail {
 
-/// What a kernel's code, rather than its declaration, allows on its device.
-struct FunctionLimits {
-  int threads_per_block = 0;
-  std::size_t static_shared_bytes = 0;
+/// What a backend loads. Compiling and linking happen above the backends.
+struct ModuleCode {
+  std::string name;       ///< For messages.
+  std::string bytes{};    ///< Decoded PTX, or a cubin that has been checked.
+  bool is_cubin = false;  ///< Never on the host.
+
+  // For an assembler of PTX.
+  int optimization = 3;
+  bool line_info = false;
+  std::optional<int> max_registers{};
 };
 
 template <class B>
 concept HasModule =
-    requires(typename B::Device& device, std::string text, const typename B::Module& module,
+    requires(typename B::Device& device, ModuleCode code, const typename B::Module& module,
              const typename B::Function& function, const std::string& name, int threads, std::size_t shared_bytes) {
-      // Decoded PTX, and its name for messages.
-      { device.load(text, text) } -> Gives<typename B::Module>;
+      { device.load(code) } -> Gives<typename B::Module>;
+      // What the backend's own assembler said, if anything.
+      { module.log() } -> std::convertible_to<std::string_view>;
       // The module declares these names.
       { module.function(name) } -> Gives<typename B::Function>;
       { module.variable(name) } -> Gives<std::span<std::byte>>;
-      { function.limits() } -> std::convertible_to<FunctionLimits>;
+      { function.resources() } -> std::convertible_to<KernelResources>;
       { function.blocks_per_multiprocessor(threads, shared_bytes) } -> Gives<int>;
       module.native_handle();
       function.native_handle();
