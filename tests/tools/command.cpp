@@ -4,6 +4,7 @@
 
 #include <sys/wait.h>
 
+#include "compile/found.hpp"
 #include "scratch.hpp"
 
 namespace {
@@ -122,7 +123,7 @@ TEST_CASE_FIXTURE(Command, "an error exits with 1") {
   fails(add + "in:a inout:a f32:1", 1, "argument 3");
   fails(add + "in:a out:b:f64:0x100000000000 i32:0", 1, "b: allocate: 140737488355328 bytes");
   fails(echo + "bytes:01", 1, "argument 6");
-  for (const char* flag : {"--engine jit", "--backend remote"}) fails(add + flag, 1, flag);
+  fails(add + "--backend remote", 1, "--backend remote");
 }
 
 TEST_CASE_FIXTURE(Command, "a fault exits with 3") {
@@ -151,6 +152,70 @@ TEST_CASE_FIXTURE(Command, "inspect lists kernels and variables") {
   write("cluster.ptx", ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() .explicitcluster { ret; }\n");
   succeeds("gpux inspect cluster.ptx");
   CHECK(mentions(out, "host: cannot run"));
+}
+
+constexpr const char* ramp_source = R"(#include "step.h"
+template <class T> __global__ void ramp(T* out) { out[threadIdx.x] = FIRST + step * threadIdx.x; }
+)";
+
+TEST_CASE_FIXTURE(Command, "run takes CUDA C++ and instantiates a template" * gpux::test::needs_toolkit()) {
+  std::filesystem::create_directory(path("my \"headers\""));
+  write("my \"headers\"/step.h", "constexpr int step = 3;\n");
+  write("it's a.cu", ramp_source);
+  const std::string run = R"(gpux run -I 'my "headers"' "it's a.cu" --grid 1 --block 2 )";
+  succeeds(run + "-DFIRST=100 'ramp<int>' out:a:i32:2");
+  CHECK(read("a") == bytes_of({100, 103}));
+  CHECK(out + err == "");
+  fails(run + "-D FIRST=1 'ramp<int>' out:a:i32:1", 3, "it's a.cu:2");
+  fails(run + "--compiler nvrtc 'ramp<int>' out:a:i32:2", 1, "FIRST");
+  fails(run + "-O4 'ramp<int>' out:a:i32:2", 1, "from 0 to 3");
+  fails(run + "--compiler gcc ramp", 2, "gcc");
+}
+
+TEST_CASE_FIXTURE(Command, "a second process finds the code in the cache without NVRTC" * gpux::test::needs_toolkit()) {
+  write("step.h", "constexpr int step = 3;\n");
+  write("k.cu", ramp_source);
+  const std::string inspect = "LD_DEBUG=files GPUX_CACHE_DIR=cache gpux inspect -DFIRST --instantiate 'ramp<int>' k.cu";
+  succeeds(inspect);
+  CHECK(mentions(err, "libnvrtc"));
+  CHECK(mentions(out, "C++: ramp<int>(int*)"));
+  succeeds(inspect);
+  CHECK_FALSE(mentions(err, "libnvrtc"));
+  CHECK(mentions(out, "from the cache"));
+  succeeds(inspect + " --no-cache");
+  CHECK_FALSE(mentions(out, "from the cache"));
+  succeeds("GPUX_CACHE_DIR=cache gpux cache clear && " + inspect);
+  CHECK_FALSE(mentions(out, "from the cache"));
+}
+
+TEST_CASE_FIXTURE(Command, "compile writes PTX or a cubin or a header" * gpux::test::needs_toolkit()) {
+  write("a $1#.h", "#define TEXT \"a\\\\b%%\"\n");
+  write("k.cu", "#include \"a $1#.h\"\n__device__ int get();\n__global__ void k() { printf(TEXT \"%d\", get()); }\n");
+  write("get.cu", "__device__ int get() { return 7; }\n");
+  succeeds("gpux compile --relocatable k.cu -o 'k 1.ptx' --depfile k.d");
+  CHECK(read("k.d").starts_with("k\\ 1.ptx: \\\n  k.cu"));
+  CHECK(mentions(read("k.d"), "a\\ $$1\\#.h"));
+  succeeds("gpux run 'k 1.ptx' k --link get.cu --grid 1 --block 1");
+  CHECK(out == "a\\b%7");
+
+  succeeds("gpux compile k.cu get.cu --arch sm_90 -o k.cubin && gpux inspect k.cubin");
+  CHECK(mentions(out, "C++: k()"));
+  CHECK(mentions(out, "host: cannot run it: k.cubin: it is a cubin"));
+  write("print.cpp",
+        "#include \"k.hpp\"\nextern \"C\" long write(int, const void*, unsigned long);\n"
+        "int main() { return write(1, code.data(), code.size()) < 0; }\n");
+  succeeds("gpux compile k.cubin --arch sm_90 --emit cubin --embed code >k.hpp && c++ -std=c++20 print.cpp && ./a.out");
+  CHECK(out == read("k.cubin"));
+}
+
+TEST_CASE_FIXTURE(Command, "compile refuses what would lose a file") {
+  fails("gpux compile k.ptx -o ./k.ptx", 1, "would replace the source");
+  fails("gpux compile k.ptx -o a --depfile a", 1, "same file");
+  fails("gpux compile k.ptx -o k.cubin", 1, "--arch sm_90");
+  fails("gpux compile k.ptx --embed 'a; b'", 1, "identifier");
+  fails("gpux compile k.ptx --depfile a", 2, "--output");
+  write("a.cu", "");
+  fails("GPUX_TOOLKIT=absent gpux compile a.cu -o k.ptx", 1, "looked only in absent");
 }
 
 TEST_CASE_FIXTURE(Command, "info describes the host, with or without a GPU") {

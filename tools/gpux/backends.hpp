@@ -7,7 +7,15 @@
 #include <gpux/cuda.hpp>
 #endif
 
+#include "commands.hpp"
+
 namespace gpux::command {
+
+template <class B>
+Expected<Program<B>> load(const Device<B>& device, const ProgramRequest& request) {
+  const std::vector<Source> sources = request.sources();
+  return sources.size() == 1 ? device.load(sources.front(), request.options) : device.link(sources, request.options);
+}
 
 /// Gives what `use` makes of the CUDA platform, or says why there is none.
 template <class T>

@@ -8,29 +8,59 @@
 #include <string>
 #include <vector>
 
+#include <gpux/core/build.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/launch.hpp>
+#include <gpux/core/source.hpp>
+#include <gpux/host/engine_choice.hpp>
 
 #include "argument.hpp"
 
 namespace gpux::command {
 
+/// What to load: one file, or several to link.
+struct ProgramRequest {
+  std::vector<std::filesystem::path> files;
+  BuildOptions options;
+
+  [[nodiscard]] std::vector<Source> sources() const {
+    std::vector<Source> all;
+    all.reserve(files.size());
+    for (const std::filesystem::path& file : files) all.push_back(Source::file(file));
+    return all;
+  }
+};
+
+struct InspectRequest {
+  std::string backend = "host";
+  ProgramRequest program;
+};
+
+struct CompileRequest {
+  ProgramRequest program;
+  std::filesystem::path output;  ///< Empty for standard output.
+  std::string emit;              ///< "ptx", "cubin", or empty to go by the output's extension.
+  std::string embed;             ///< If not empty, the output is a C++ header with a variable of this name.
+  std::filesystem::path depfile;
+};
+
 struct RunRequest {
   std::string backend = "host";
-  std::string engine = "auto";
+  std::optional<HostEngine> engine;
   std::optional<int> threads;
   bool check = false;
   std::optional<std::chrono::seconds> time_limit;
   int repeat = 0;  ///< Timed launches after the first.
 
-  std::filesystem::path file;
+  ProgramRequest program;
   std::string kernel;
   Launch shape;
   std::vector<KernelArgument> arguments;
 };
 
 Status info(bool as_json, std::ostream& out);
-Status inspect(const std::filesystem::path& file, std::ostream& out);
+Status inspect(const InspectRequest& request, std::ostream& out);
+Status compile_files(const CompileRequest& request, std::ostream& out);
 Status run(const RunRequest& request);
 
 /// An error if any of what was printed did not arrive.

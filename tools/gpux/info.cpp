@@ -3,6 +3,8 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/compile/llvm_api.hpp>
+#include <gpux/compile/toolkit.hpp>
 #include <gpux/core/shared_library.hpp>
 
 #include "backends.hpp"
@@ -30,6 +32,7 @@ struct BackendReport {
 struct LibraryReport {
   std::string name;
   std::optional<std::string> path{};
+  std::string remark{};  ///< Its version, or what to do without it.
 };
 
 template <class B>
@@ -46,6 +49,30 @@ Expected<std::vector<DeviceReport>> devices_of(const Platform<B>& platform) {
 LibraryReport find_library(const std::string& name) {
   const Expected<detail::SharedLibrary> library = detail::SharedLibrary::open(name);
   return library ? LibraryReport{name, library->path()} : LibraryReport{name};
+}
+
+LibraryReport find_llvm() {
+  const Expected<const detail::llvm::Api*> api = detail::llvm::load();
+  if (!api) return {.name = "libLLVM", .remark = api.error().message()};
+  return {"libLLVM", (*api)->library.file.path(), detail::concat("version ", (*api)->library.version)};
+}
+
+std::vector<LibraryReport> find_libraries(Version driver) {
+  using detail::compile::Toolkit;
+  detail::compile::Toolkits toolkits(std::string(detail::environment("GPUX_TOOLKIT")), driver);
+  std::vector reports{find_library("libcuda.so.1"), find_llvm()};
+  const auto add = [&](const char* name, const std::string& path) {
+    reports.push_back(path.empty() ? LibraryReport{name} : LibraryReport{name, path});
+  };
+  add("NVRTC", toolkits.with(&Toolkit::nvrtc).nvrtc);
+  if (!reports.back().path) reports.back().remark = toolkits.where_it_looked();
+  add("nvcc", toolkits.with(&Toolkit::nvcc).nvcc);
+  add("libNVVM", toolkits.with(&Toolkit::nvvm).nvvm);
+  add("nvJitLink", toolkits.with(&Toolkit::jit_link).jit_link);
+  add("libdevice", toolkits.with(&Toolkit::libdevice).libdevice);
+  add("CUDA headers", detail::compile::joined(toolkits.with(&Toolkit::include_folders).include_folders, ":"));
+  for (const char* name : {"libzstd.so.1", "liblz4.so.1"}) reports.push_back(find_library(name));
+  return reports;
 }
 
 void print(std::ostream& out, const BackendReport& backend) {
@@ -66,7 +93,8 @@ void print(std::ostream& out, const BackendReport& backend) {
 }
 
 void print(std::ostream& out, const LibraryReport& library) {
-  out << library.name << ": " << library.path.value_or("not found") << '\n';
+  out << library.name << ": " << library.path.value_or("not found");
+  out << (library.remark.empty() ? "" : " (" + library.remark + ')') << '\n';
 }
 
 std::string to_json(const DeviceReport& device);
@@ -101,8 +129,9 @@ std::string to_json(const BackendReport& backend) {
 }
 
 std::string to_json(const LibraryReport& library) {
-  return json_object(
-      {{"name", json_string(library.name)}, {"path", library.path ? json_string(*library.path) : "null"}});
+  return json_object({{"name", json_string(library.name)},
+                      {"path", library.path ? json_string(*library.path) : "null"},
+                      {"remark", json_string(library.remark)}});
 }
 
 }  // namespace
@@ -112,7 +141,8 @@ Status info(bool as_json, std::ostream& out) {
   const std::vector<BackendReport> backends{
       {"host", devices_of(host)},
       {"cuda", with_cuda<std::vector<DeviceReport>>([](const auto& cuda) { return devices_of(cuda); })}};
-  const std::vector libraries{find_library("libcuda.so.1")};
+  const auto& gpus = backends.back().devices;
+  const std::vector libraries = find_libraries(gpus && !gpus->empty() ? gpus->front().driver_version : Version{});
 
   if (as_json) {
     out << json_object({{"version", json_string(GPUX_VERSION)},

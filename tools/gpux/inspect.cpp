@@ -1,23 +1,24 @@
-// gpux inspect: lists a module's kernels and variables, and says whether the host can run each kernel.
+// gpux inspect: lists a module's kernels and variables, and says what each kernel takes and whether it can run.
+#include <chrono>
+#include <cmath>
 #include <cstddef>
 #include <ostream>
 
-#include <boost/core/demangle.hpp>
+#include <gpux/compile.hpp>
 
-#include <gpux/host.hpp>
-
+#include "backends.hpp"
 #include "commands.hpp"
 
 namespace gpux::command {
 namespace {
 
-void print_source_name(std::ostream& out, const std::string& name) {
-  if (name.starts_with("_Z")) out << "  C++: " << boost::core::demangle(name.c_str()) << '\n';
+void print_cpp_name(std::ostream& out, const auto& declaration) {
+  if (declaration.cpp_name != declaration.name) out << "  C++: " << declaration.cpp_name << '\n';
 }
 
 void print_kernel(std::ostream& out, const KernelInfo& kernel) {
   out << "kernel " << to_string(kernel) << '\n';
-  print_source_name(out, kernel.name);
+  print_cpp_name(out, kernel);
   for (std::size_t number = 0; const ParameterInfo& parameter : kernel.parameters) {
     out << "  parameter " << ++number << ": " << parameter.type << ' ' << parameter.name << ", "
         << detail::counted(parameter.size, "byte") << '\n';
@@ -30,25 +31,64 @@ void print_kernel(std::ostream& out, const KernelInfo& kernel) {
   }
 }
 
-}  // namespace
+template <class B>
+Status print_resources(std::ostream& out, const Kernel<B>& kernel) {
+  const KernelResources resources = kernel.resources();
+  if (resources.registers) out << "  registers: " << *resources.registers << '\n';
+  out << "  bytes: " << resources.shared_bytes << " shared, " << resources.constant_bytes << " constant, "
+      << resources.local_bytes << " local\n";
+  GPUX_TRY(const Dim3 block, kernel.suggested_block());
+  GPUX_TRY(const Occupancy occupancy, kernel.occupancy(block));
+  out << "  threads: at most " << resources.threads_per_block << "; " << block.x * block.y * block.z
+      << " suggested, for an occupancy of " << std::lround(100 * occupancy.fraction) << "%\n";
+  return {};
+}
 
-Status inspect(const std::filesystem::path& file, std::ostream& out) {
-  GPUX_TRY(const Platform<Host> platform, Platform<Host>::open());
-  GPUX_TRY(const Device<Host> device, platform.device(0));
-  GPUX_TRY(const Program<Host> program, device.load(Source::file(file)));
-
-  if (program.kernels().empty()) out << "no kernels\n";
-  for (const KernelInfo& kernel : program.kernels()) {
-    print_kernel(out, kernel);
-    const Expected<Kernel<Host>> runnable = program.kernel(kernel.name);
-    out << "  host: " << (runnable ? "runs it" : "cannot run it: " + runnable.error().message()) << '\n';
+/// `find` looks a kernel up on the backend.
+template <class B>
+void print_build(std::ostream& out, const Build& build, const auto& find) {
+  if (!build.compiler.empty()) {
+    out << "compiled by " << build.compiler << "; " << (build.from_cache ? "read from the cache" : "done") << " in "
+        << std::chrono::ceil<std::chrono::milliseconds>(build.time).count() << " ms\n";
   }
-  for (const VariableInfo& variable : program.variables()) {
+  out << build.log << (build.log.empty() || build.log.ends_with('\n') ? "" : "\n");
+  if (build.kernels.empty()) out << "no kernels\n";
+  for (const KernelInfo& info : build.kernels) {
+    print_kernel(out, info);
+    const Expected<Kernel<B>> kernel = find(info.name);
+    const Status runs = kernel ? print_resources(out, *kernel) : kernel.error();
+    out << "  " << B::name << ": " << (runs ? "runs it" : "cannot run it: " + runs.error().message()) << '\n';
+  }
+  for (const VariableInfo& variable : build.variables) {
     out << "variable " << variable.name << ": " << (variable.is_constant ? "const " : "global ") << variable.type
         << ", " << detail::counted(variable.size, "byte") << '\n';
-    print_source_name(out, variable.name);
+    print_cpp_name(out, variable);
   }
+}
+
+template <class B>
+Status inspect_on(const Platform<B>& platform, const ProgramRequest& request, std::ostream& out) {
+  GPUX_TRY(const Device<B> device, platform.device(0));
+  const Expected<Program<B>> program = load(device, request);
+  if (program) {
+    print_build<B>(out, program->build(), [&](const std::string& name) { return program->kernel(name); });
+    return {};
+  }
+  // Machine code for another device still says what it declares.
+  if (program.error().code() != Errc::unsupported || request.files.size() != 1) return program.error();
+  const Expected<Build> build = compile(request.sources().front(), request.options);
+  if (!build) return program.error();
+  print_build<B>(out, *build, [&](const std::string&) { return program.error(); });
   return {};
+}
+
+}  // namespace
+
+Status inspect(const InspectRequest& request, std::ostream& out) {
+  const auto use = [&](const auto& platform) { return inspect_on(platform, request.program, out); };
+  if (request.backend == "cuda") return with_cuda<void>(use);
+  GPUX_TRY(const Platform<Host> host, Platform<Host>::open());
+  return use(host);
 }
 
 }  // namespace gpux::command

@@ -1,13 +1,16 @@
 // The gpux command: reads the command line, and turns the result into an exit status.
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <iostream>
 #include <limits>
+#include <map>
 #include <new>
 #include <string_view>
 
 #include <CLI/CLI.hpp>
 
+#include "cache.hpp"
 #include "commands.hpp"
 #include "number.hpp"
 
@@ -57,15 +60,83 @@ void add_shape(CLI::App& app, const std::string& name, Dim3& shape, const char* 
   app.add_option_function<std::string>(name, read, help)->type_name("X[,Y[,Z]]")->required();
 }
 
+/// An option that may be repeated, and takes one word each time.
+template <class Take>
+CLI::Option* add_each(CLI::App& app, const std::string& name, const char* type, const char* help, Take take) {
+  const auto read = [take](const std::vector<std::string>& words) { std::ranges::for_each(words, take); };
+  return app.add_option_function<std::vector<std::string>>(name, read, help)->type_name(type)->allow_extra_args(false);
+}
+
+void add_build_options(CLI::App& command, BuildOptions& options) {
+  CLI::App& app = *command.add_option_group("Compiling");
+  add_each(app, "-D,--define", "NAME[=VALUE]", "A macro", [&options](const std::string& word) {
+    const std::size_t sign = word.find('=');
+    options.defines.push_back({word.substr(0, sign), sign == std::string::npos ? "1" : word.substr(sign + 1)});
+  });
+  add_each(app, "-I,--include-path", "FOLDER", "Where to look for headers",
+           [&options](const std::string& word) { options.include_paths.emplace_back(word); });
+  add_each(app, "--instantiate", "NAME", "A template kernel or variable, like 'ramp<int>'",
+           [&options](const std::string& word) { options.instantiate.push_back(word); });
+  app.add_option("--arch", options.architecture, "Like sm_90a, or compute_80 for PTX alone")->type_name("NAME");
+  add_count(app, "-O,--optimization", options.optimization, 0, "From 0, for debugging, to 3, the default");
+  app.add_flag("--fast-math", options.fast_math, "Trade accuracy for speed");
+  app.add_flag_function(
+      "--line-info,!--no-line-info", [&options](std::int64_t count) { options.line_info = count > 0; },
+      "Keep the lines of the source (default: on the host only)");
+  add_count(app, "--max-registers", options.max_registers, 0, "For each thread");
+  add_each(app, "--flag", "FLAG", "Pass this to the compiler",
+           [&options](const std::string& word) { options.flags.push_back(word); });
+  add_each(app, "--link-flag", "FLAG", "Pass this to nvJitLink",
+           [&options](const std::string& word) { options.link_flags.push_back(word); });
+  const std::map<std::string, Compiler> compilers{{"auto", Compiler::automatic},
+                                                  {"nvrtc", Compiler::nvrtc},
+                                                  {"nvcc", Compiler::nvcc},
+                                                  {"nvvm", Compiler::nvvm},
+                                                  {"llvm", Compiler::llvm}};
+  const auto read_compiler = [&options, compilers](const std::string& name) { options.compiler = compilers.at(name); };
+  app.add_option_function<std::string>("--compiler", read_compiler, "Use this one (default: auto)")
+      ->check(CLI::IsMember(compilers));
+  app.add_flag("!--no-cache", options.cache, "Neither read nor write the cache of compiled sources");
+}
+
+constexpr const char* file_help = "PTX, CUDA C++, LLVM IR, a cubin, a fatbin, an object file or a library";
+
+/// For the commands that take any number of files.
+void add_files(CLI::App& app, ProgramRequest& request) {
+  const auto read = [&request](const std::vector<std::string>& paths) {
+    request.files.assign(paths.begin(), paths.end());
+  };
+  app.add_option_function<std::vector<std::string>>("FILE", read, file_help + std::string("; several are linked"))
+      ->required();
+  add_build_options(app, request.options);
+}
+
+void add_compile_options(CLI::App& app, CompileRequest& request) {
+  const auto path_into = [](std::filesystem::path& path) { return [&path](const std::string& text) { path = text; }; };
+  add_files(app, request.program);
+  app.add_option_function<std::string>("-o,--output", path_into(request.output),
+                                       "Where to write (default: standard output)")
+      ->type_name("PATH");
+  app.add_option("--emit", request.emit, "What to write (default: a cubin if PATH ends in .cubin, else PTX)")
+      ->check(CLI::IsMember({"ptx", "cubin"}));
+  app.add_option("--embed", request.embed, "Write it as a C++ header, in a std::string_view of this name")
+      ->type_name("NAME");
+  app.add_option_function<std::string>("--depfile", path_into(request.depfile), "Write a rule for Make or Ninja too")
+      ->type_name("PATH")
+      ->needs("--output");
+  app.add_flag("--relocatable", request.program.options.relocatable, "Leave extern names for a later link");
+}
+
 void add_run_options(CLI::App& app, RunRequest& request) {
   const auto read_arguments = [&request](const std::vector<std::string>& words) {
     Expected<std::vector<KernelArgument>> arguments = parse_arguments(words);
     if (!arguments) throw CLI::ValidationError(arguments.error().message());
     request.arguments = std::move(*arguments);
   };
-  const auto read_file = [&request](const std::string& path) { request.file = path; };
-  app.add_option_function<std::string>("FILE", read_file, "A PTX module")->required();
-  app.add_option("KERNEL", request.kernel, "The kernel's name in the module")->required();
+  std::vector<std::filesystem::path>& files = request.program.files;
+  const auto read_file = [&files](const std::string& path) { files.insert(files.begin(), path); };
+  app.add_option_function<std::string>("FILE", read_file, file_help)->required();
+  app.add_option("KERNEL", request.kernel, "The kernel's name, in C++ or in the PTX")->required();
   app.add_option_function<std::vector<std::string>>("ARG", read_arguments, "One for each parameter of the kernel");
 
   add_shape(app, "--grid", request.shape.grid, "Blocks in the grid");
@@ -77,7 +148,9 @@ void add_run_options(CLI::App& app, RunRequest& request) {
 
   app.add_option("--backend", request.backend, "Where to run (default: host)")
       ->check(CLI::IsMember({"host", "cuda", "remote"}));
-  app.add_option("--engine", request.engine, "How the host runs the kernel (default: auto)")
+  const auto read_engine = [&request](const std::string& name) { request.engine = detail::host::engine_named(name); };
+  app.add_option_function<std::string>("--engine", read_engine,
+                                       "How the host runs the kernel (default: GPUX_ENGINE, or auto)")
       ->check(CLI::IsMember({"auto", "interpreter", "jit"}));
   add_count(app, "--threads", request.threads, 1, "The host's worker threads (default: GPUX_THREADS, or every core)");
   app.add_flag("--check", request.check, "Look for races and uninitialised data, on the host (default: GPUX_CHECK)");
@@ -86,6 +159,9 @@ void add_run_options(CLI::App& app, RunRequest& request) {
   };
   app.add_option_function<std::string>("--time-limit", read_time_limit, "Stop a kernel that runs longer, on the host")
       ->type_name("SECONDS");
+  add_each(app, "--link", "FILE", "Link this file too",
+           [&files](const std::string& path) { files.emplace_back(path); });
+  add_build_options(app, request.program.options);
   app.footer(argument_help);
 }
 
@@ -97,7 +173,7 @@ int finish(Status status) {
 }
 
 int execute(int argc, char** argv) {
-  CLI::App app("Runs PTX kernels on an NVIDIA GPU or on CPU threads.", "gpux");
+  CLI::App app("Compiles CUDA kernels, and runs them on an NVIDIA GPU or on CPU threads.", "gpux");
   app.set_version_flag("--version", "gpux " GPUX_VERSION);
   app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
@@ -108,9 +184,18 @@ int execute(int argc, char** argv) {
   CLI::App& info_app = *app.add_subcommand("info", "List the backends and their devices");
   info_app.add_flag("--json", as_json, "Print JSON");
 
-  std::string file;
+  InspectRequest inspection;
   CLI::App& inspect_app = *app.add_subcommand("inspect", "List a module's kernels and variables");
-  inspect_app.add_option("FILE", file, "A PTX module")->required();
+  inspect_app.add_option("--backend", inspection.backend, "Where to load it (default: host)")
+      ->check(CLI::IsMember({"host", "cuda"}));
+  add_files(inspect_app, inspection.program);
+
+  CompileRequest compilation;
+  CLI::App& compile_app = *app.add_subcommand("compile", "Compile and link sources to PTX or a cubin");
+  add_compile_options(compile_app, compilation);
+
+  CLI::App& cache_app = *app.add_subcommand("cache", "Show the cache of compiled code");
+  const CLI::App& clear_app = *cache_app.add_subcommand("clear", "Empty it");
 
   RunRequest request;
   CLI::App& run_app = *app.add_subcommand("run", "Launch a kernel on data from files");
@@ -122,7 +207,9 @@ int execute(int argc, char** argv) {
     return app.exit(error) == 0 ? exit_done : exit_usage;
   }
   if (info_app.parsed()) return finish(info(as_json, std::cout));
-  if (inspect_app.parsed()) return finish(inspect(file, std::cout));
+  if (inspect_app.parsed()) return finish(inspect(inspection, std::cout));
+  if (compile_app.parsed()) return finish(compile_files(compilation, std::cout));
+  if (cache_app.parsed()) return finish(clear_app.parsed() ? clear_cache(std::cout) : show_cache(std::cout));
   if (run_app.parsed()) return finish(run(request));
   std::cerr << app.help();
   return exit_usage;

@@ -9,7 +9,7 @@ command_parts_dep = declare_dependency(
 )
 
 gpux_command = executable(
-  'gpux', ['info.cpp', 'inspect.cpp', 'main.cpp', 'run.cpp'],
+  'gpux', ['cache.cpp', 'compile.cpp', 'info.cpp', 'inspect.cpp', 'main.cpp', 'run.cpp'],
   cpp_args: '-DGPUX_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [every_backend_dep, command_parts_dep, cli11_dep],
   install: true,

@@ -31,8 +31,7 @@ class Job {
     job.shape_ = request.shape;
     GPUX_TRY(const Device<B> device, platform.device(0));
     GPUX_TRY(job.stream_, device.create_stream());
-    GPUX_TRY(job.program_, device.load(Source::file(request.file)));
-    GPUX_TRY(job.kernel_, job.program_.kernel(request.kernel));
+    GPUX_TRY(job.find_kernel(request.program, request.kernel));
     for (const KernelArgument& argument : request.arguments) {
       GPUX_TRY(std::visit([&](const auto& which) { return job.add(which); }, argument));
     }
@@ -90,6 +89,21 @@ class Job {
     Span<char, B> memory;
     Buffer<char, B> initial;
   };
+
+  /// Instantiates a template that the source has not.
+  Status find_kernel(ProgramRequest request, const std::string& name) {
+    GPUX_TRY(program_, load(stream_.device(), request));
+    Expected<Kernel<B>> found = program_.kernel(name);
+    if (!found && found.error().code() == Errc::not_found && name.ends_with('>')) {
+      request.options.instantiate.push_back(name);
+      Expected<Program<B>> again = load(stream_.device(), request);
+      if (!again && again.error().code() == Errc::invalid_argument) return found.error();
+      GPUX_TRY(program_, std::move(again));
+      found = program_.kernel(name);
+    }
+    GPUX_TRY(kernel_, std::move(found));
+    return {};
+  }
 
   Status add(const ValueArgument& value) {
     arguments_.push_back(to_argument(value));
@@ -155,11 +169,9 @@ Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunR
 }
 
 Expected<std::vector<OutputFile>> run_kernel(const RunRequest& request) {
-  const auto absent = [](const char* flag, const char* advice) {
-    return detail::failure(Errc::unsupported, flag, " is not in this version of gpux; ", advice);
-  };
-  if (request.backend == "remote") return absent("--backend remote", "use host or cuda");
-  if (request.engine == "jit") return absent("--engine jit", "use auto or interpreter");
+  if (request.backend == "remote") {
+    return Error(Errc::unsupported, "--backend remote is not in this version of gpux; use host or cuda");
+  }
   if (request.backend == "cuda") {
     if (request.check || request.time_limit) {
       return detail::failure(Errc::unsupported, "--check and --time-limit need --backend host");
@@ -168,6 +180,7 @@ Expected<std::vector<OutputFile>> run_kernel(const RunRequest& request) {
   }
 
   Host::Options given{.threads = request.threads, .time_limit = request.time_limit};
+  given.engine = request.engine;
   if (request.check) given.check = true;
   GPUX_TRY(const Host::Options options, detail::host::complete(given));
   GPUX_TRY(const Platform<Host> host, Platform<Host>::open(options));
