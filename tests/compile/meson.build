@@ -1,0 +1,2 @@
+tests += {'compile': files('parts.cpp', 'programs.cpp')}
+gpu_tests += {'compile': files('programs.cpp')}
