@@ -54,6 +54,7 @@ double milliseconds_apart(const Workload& workload, std::span<const Bytes> input
   std::barrier start(count);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(trials.size());
     for (std::size_t i = 0; i < trials.size(); ++i) {
       threads.emplace_back([&, i] {
         for (std::vector<double>& round : times) {
@@ -124,6 +125,7 @@ void measure_short_launches(HostEngine engine, const std::vector<int>& threads) 
   };
   const auto row = [&](std::string_view label, const Workload& workload, unsigned batch) {
     std::vector<double> times;
+    times.reserve(contenders.size());
     for (const Contender& contender : contenders) times.push_back(microseconds_each(contender, workload, batch));
     print_speedups(label, times);
     std::cout << '\n' << std::flush;

@@ -70,6 +70,7 @@ TEST_CASE("worker pool: with any number of callers, each item is done once and n
   };
   for (const unsigned callers : {1U, 3U, 40U}) {
     std::vector<std::jthread> threads;
+    threads.reserve(callers);
     for (unsigned seed = 0; seed < callers; ++seed) threads.emplace_back(call_often, seed);
   }
   CHECK(mistakes == 0);

@@ -106,6 +106,7 @@ TEST_CASE("machine code: threads compile at once" * doctest::skip(has_no_llvm)) 
   std::vector<int> results(8);
   {
     std::vector<std::jthread> threads;
+    threads.reserve(results.size());
     for (std::size_t i = 0; i < results.size(); ++i) {
       threads.emplace_back([&results, i] {
         const auto code = MachineCode::compile(concat("define i32 @f() { ret i32 ", i, " }"), "default<O2>");

@@ -33,12 +33,12 @@ class Dump {
 
   static bool is_wanted() { return !folder().empty(); }
 
-  Status write(std::string_view ending, std::string_view contents) const {
+  [[nodiscard]] Status write(std::string_view ending, std::string_view contents) const {
     return is_wanted() ? put(concat(stem_, ending), O_TRUNC, contents) : Status();
   }
 
   /// `perf` looks for this file, and in no other folder.
-  Status announce(const ObjectImage& image) const {
+  [[nodiscard]] Status announce(const ObjectImage& image) const {
     if (!is_wanted()) return {};
     std::string lines;
     for (const ObjectImage::Function& function : image.functions) {

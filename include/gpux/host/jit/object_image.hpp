@@ -182,7 +182,7 @@ class ObjectLoader {
     return {};
   }
 
-  Status seal() {
+  [[nodiscard]] Status seal() const {
     auto* begin = reinterpret_cast<char*>(image_.memory.get());
     if (mprotect(begin, constant_bytes_, PROT_READ | PROT_EXEC) != 0) return refused(errno);
     __builtin___clear_cache(begin, begin + constant_bytes_);
