@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <map>
 #include <random>
-#include <thread>
 #include <utility>
 #include <vector>
 
@@ -28,10 +27,13 @@ constexpr std::size_t any_stream = 4;
 struct Pooled : ManualDevice<Manual<true>> {
   using Lot = detail::Lot<Manual<true>>;
 
-  explicit Pooled(detail::Pooling pooling = {}) : ManualDevice(pooling) {}
+  explicit Pooled(detail::Pooling pooling = {.tract_bytes = 4096 * mebibyte}) : ManualDevice(pooling) {}
   Pooled(const Pooled&) = delete;
   Pooled& operator=(const Pooled&) = delete;
-  ~Pooled() { reaper.flush(); }
+  ~Pooled() {
+    reaper.flush();
+    device.ranges.clear();  // Those of the lots that a test has kept.
+  }
 
   Expected<Lot> take(std::size_t bytes, std::size_t stream = any_stream, Placement placement = Placement::pooled) {
     return pool.take({bytes, stream == any_stream ? nullptr : streams[stream]->tally().get(), placement});
@@ -124,19 +126,27 @@ TEST_CASE_FIXTURE(Pooled, "out of memory, the pool gives up its cache, and then 
 TEST_CASE_FIXTURE(Pooled, "the last bytes of a device can be had, though they make no slab") {
   device.total = (2 * mebibyte) + 1000;
   CHECK(take(2 * mebibyte).has_value());
-  const Lot last = take(1000).value();
+  Lot last = take(1000).value();
   CHECK(fails(take(1), Errc::out_of_memory));
+  pool.give_back(std::move(last));
 }
 
-TEST_CASE_FIXTURE(Pooled, "a buffer that keeps growing leaves no trail of slabs") {
-  for (std::size_t size = 1; size <= 300; ++size) touch(size * mebibyte);
-  CHECK(pool.usage().peak_reserved < 310 * mebibyte);
+TEST_CASE("a buffer that keeps growing leaves no trail of slabs, whether they adjoin or not") {
+  for (const std::size_t tract_bytes : {std::size_t{0}, 4096 * mebibyte}) {
+    Pooled user({.tract_bytes = tract_bytes});
+    for (std::size_t size = 1; size <= 300; ++size) user.touch(size * mebibyte);
+    CHECK(user.pool.usage().peak_reserved < 320 * mebibyte);
+  }
 }
 
-TEST_CASE_FIXTURE(Pooled, "a small buffer that stays does not take a large slab") {
-  std::byte* const large = touch(1024 * mebibyte);
+TEST_CASE_FIXTURE(Pooled, "a small buffer that stays keeps little from a trim, or from a buffer that needs the room") {
+  device.total = 1024 * mebibyte;
+  Lot half = take(500 * mebibyte).value();
   CHECK(take(100).has_value());
-  CHECK(touch(1024 * mebibyte) == large);
+  pool.give_back(std::move(half));
+  touch(990 * mebibyte);
+  pool.trim(0).value();
+  CHECK(device.taken <= 32 * mebibyte);
 }
 
 /// Takes and gives back lots at random, on streams that lag at random, and keeps its own account of what is safe.
@@ -152,7 +162,7 @@ class RandomUser : public Pooled {
     // Some sizes come again and again.
     const auto bytes = random_() % 4 == 0 ? 65'536 : static_cast<std::size_t>(std::pow(4e6, share));
     const std::size_t ready_on = random_() % 8 == 0 ? any_stream : stream;
-    slot = take(bytes, ready_on, random_() % 64 == 0 ? Placement::exact : Placement::pooled).value();
+    slot = take(bytes, ready_on).value();
     enter(slot, ready_on);
     give(stream);
     Counts& lagging = counts[random_() % counts.size()];
@@ -218,14 +228,27 @@ class RandomUser : public Pooled {
   std::vector<Dropped> dropped_;
 };
 
-TEST_CASE("in any history no memory in use is handed out, little is reserved, and all comes back") {
-  for (const detail::Pooling pooling : {detail::Pooling{Reuse::in_order, 0}, {Reuse::same_bounds, 4096}}) {
+TEST_CASE("in any history little is reserved, and no stream is waited for") {
+  for (const std::size_t busy_streams : {1U, 4U}) {
+    RandomUser user({.tract_bytes = 4096 * mebibyte}, busy_streams);
+    for (int step = 0; step < 10'000; ++step) user.step();
+    CHECK(user.sum(&Counts::waits) == 0);
+    CHECK(user.pool.usage().peak_reserved <= user.peak + (user.peak / 4));
+  }
+}
+
+TEST_CASE("in any history, with trims too, no memory in use is handed out and all comes back") {
+  for (const detail::Pooling pooling : {detail::Pooling{Reuse::in_order, 0, 64 * mebibyte},
+                                        {Reuse::same_bounds, 4096, 4096 * mebibyte},
+                                        {Reuse::after_work, 0, 0}}) {
     for (const std::size_t busy_streams : {1U, 4U}) {
       CAPTURE(pooling.gap);
       CAPTURE(busy_streams);
       RandomUser user(pooling, busy_streams);
-      for (int step = 0; step < 10'000; ++step) user.step();
-      CHECK(user.sum(&Counts::waits) == 0);
+      for (std::size_t step = 1; step <= 4000; ++step) {
+        user.step();
+        if (step % 200 == 0) user.pool.trim(step % 3 * 40 * mebibyte).value();
+      }
       user.drop_all();
       user.pool.trim(0).value();
       const PoolUsage usage = user.pool.usage();

@@ -1,4 +1,5 @@
 // The driver's own memory, pools, streams and events, as gpux meets them.
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstddef>
@@ -73,6 +74,22 @@ TEST_CASE_FIXTURE(BesideDriver, "the cache gives way to a buffer that needs its 
   static_cast<void>(allocate<char>(stream, most).value());
   CHECK(device.pool().usage().reserved >= most);
   CHECK(allocate<char>(stream, most, {.placement = Placement::exact}).has_value());
+}
+
+TEST_CASE_FIXTURE(BesideDriver, "a buffer that lies across slabs is one range to the driver, and to another platform") {
+  const Ints values = counting(std::size_t{20} << 20U);
+  const auto first = allocate<char>(stream, 1000).value();
+  const auto wide = stream.upload(values).value();
+  const auto twin = stream.upload(wide).value();
+  stream.sync().value();
+  Fixture other;
+  const auto adopted = adopt(other.device, twin.address(), twin.size()).value();
+  const auto pinned = allocate_pinned<int>(other.device, values.size()).value();
+  other.stream.copy(adopted, pinned).value();
+  other.stream.fill(adopted, 7).value();
+  other.stream.sync().value();
+  CHECK(std::ranges::equal(pinned, values));
+  CHECK(stream.download(twin.last(1)).value() == Ints{7});
 }
 
 TEST_CASE_FIXTURE(BesideDriver, "advice and prefetches reach the driver") {

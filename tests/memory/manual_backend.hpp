@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -66,16 +67,22 @@ struct Manual {
     Counts* counts;
   };
 
+  struct Device;
+
   struct Memory {
     struct GiveBack {
-      std::atomic<std::size_t>* taken;
-      void operator()(std::size_t bytes) const { *taken -= bytes; }
+      Device* device;
+      void operator()(std::byte* address) const { device->give_back(address); }
     };
     [[nodiscard]] std::byte* address() const {
       return reinterpret_cast<std::byte*>(begin);  // NOLINT(performance-no-int-to-ptr)
     }
+    [[nodiscard]] bool holds(std::span<std::byte> range) const {
+      return range.data() >= address() && range.data() + range.size() <= address() + bytes;
+    }
     std::uintptr_t begin;
-    detail::Handle<std::size_t, GiveBack> share;
+    std::size_t bytes;
+    detail::Handle<std::byte*, GiveBack> backing;
   };
 
   struct Device {
@@ -83,18 +90,46 @@ struct Manual {
     [[nodiscard]] detail::Pooling pooling() const { return policy; }
     [[nodiscard]] Expected<MemoryInfo> memory() const { return MemoryInfo{total - taken, total}; }
 
-    Expected<Memory> allocate(detail::MemoryKind, std::size_t bytes) {
-      if (bytes > total - taken) return Error(Errc::out_of_memory, "full");
-      taken += bytes;
+    Expected<Memory> reserve_addresses(std::size_t bytes) {
+      return Memory{next.fetch_add(detail::round_up(bytes, detail::allocation_alignment) + policy.gap), bytes, {}};
+    }
+
+    Expected<Memory> back_addresses(const Memory& addresses, std::span<std::byte> range) {
+      CHECK(addresses.holds(range));
+      if (range.size() > total - taken) return Error(Errc::out_of_memory, "full");
+      taken += range.size();
       ++allocations;
-      const std::size_t length = detail::round_up(bytes, detail::allocation_alignment) + policy.gap;
-      return Memory{next.fetch_add(length), decltype(Memory::share)(bytes, {&taken})};
+      const std::scoped_lock lock(mutex);
+      const bool is_new = backed.emplace(range.data(), range.size()).second;
+      CHECK(is_new);
+      return Memory{reinterpret_cast<std::uintptr_t>(range.data()), range.size(),
+                    decltype(Memory::backing)(range.data(), {this})};
+    }
+
+    Expected<Memory> allocate(detail::MemoryKind, std::size_t bytes) {
+      const Memory addresses = reserve_addresses(bytes).value();
+      return back_addresses(addresses, {addresses.address(), bytes});
+    }
+
+    void give_back(std::byte* address) {
+      const std::scoped_lock lock(mutex);
+      const std::size_t bytes = backed.extract(address).mapped();
+      const auto above = ranges.lower_bound(address + bytes);
+      CHECK((above == ranges.begin() || std::prev(above)->first + std::prev(above)->second <= address));
+      taken -= bytes;
+    }
+
+    [[nodiscard]] bool is_backed(std::span<std::byte> range) const {
+      auto next_slab = backed.upper_bound(range.data());
+      if (next_slab == backed.begin()) return false;
+      std::byte* end = std::prev(next_slab)->first + std::prev(next_slab)->second;
+      for (; next_slab != backed.end() && next_slab->first == end; ++next_slab) end += next_slab->second;
+      return range.data() + range.size() <= end;
     }
 
     void range_born(const Memory& memory, std::span<std::byte> range, bool) {
       const std::scoped_lock lock(mutex);
-      CHECK(range.data() >= memory.address());
-      CHECK(range.data() + range.size() <= memory.address() + memory.share.get());
+      CHECK((memory.holds(range) && is_backed(range)));
       CHECK(ranges.emplace(range.data(), range.size()).second);
     }
 
@@ -111,6 +146,7 @@ struct Manual {
     std::atomic<std::uintptr_t> next = std::uintptr_t{1} << 32U;
     std::mutex mutex;
     std::map<std::byte*, std::size_t> ranges;  ///< Those that are alive.
+    std::map<std::byte*, std::size_t> backed;
   };
 };
 

@@ -22,10 +22,10 @@ TEST_CASE_FIXTURE(Fixture, "usage follows the buffers, and a trim gives back the
   const Pool<> pool = device.pool();
   CHECK(pool.usage() == PoolUsage{});
   auto small = allocate<int>(stream, 250).value();
-  auto large = allocate<char>(device, mebibytes(8)).value();
+  auto large = allocate<char>(device, mebibytes(9)).value();
   const auto none = allocate<char>(device, 0).value();
   const PoolUsage both = pool.usage();
-  CHECK(both.in_use == mebibytes(8) + 1000);
+  CHECK(both.in_use == mebibytes(9) + 1000);
   CHECK(both.count == 2);
   CHECK(both.reserved == mebibytes(10));
 

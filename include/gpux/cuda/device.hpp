@@ -74,7 +74,15 @@ class Device {
     }
   }
 
-  [[nodiscard]] static Pooling pooling() { return {}; }
+  [[nodiscard]] Expected<Memory> reserve_addresses(std::size_t bytes) const {
+    return Memory::reserve(*context_, bytes);
+  }
+
+  [[nodiscard]] Expected<Memory> back_addresses(const Memory&, std::span<std::byte> range) const {
+    return Memory::map(*context_, range);
+  }
+
+  [[nodiscard]] Pooling pooling() const { return {.tract_bytes = tract_bytes(*context_)}; }
   [[nodiscard]] const DriverPool& driver_pool() const { return *driver_pool_; }
 
   [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool writable) const {

@@ -11,6 +11,7 @@
 #include <gpux/core/handle.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/cuda/context.hpp>
+#include <gpux/cuda/mapping.hpp>
 
 namespace gpux::detail::cuda {
 
@@ -58,6 +59,19 @@ class Memory {
     return memory;
   }
 
+  static Expected<Memory> reserve(const Context& context, std::size_t bytes) {
+    GPUX_TRY(Addresses addresses, reserve_addresses(context, bytes));
+    Memory memory(address_of(addresses.get()));
+    memory.addresses_ = std::move(addresses);
+    return memory;
+  }
+
+  static Expected<Memory> map(const Context& context, std::span<std::byte> range) {
+    Memory memory(range.data());
+    GPUX_TRY(memory.mapping_, map_pages(context, range));
+    return memory;
+  }
+
   /// Owns nothing.
   static Expected<Memory> view(const Context& context, std::byte* address, bool is_pinned) {
     Memory memory(address);
@@ -89,6 +103,8 @@ class Memory {
   Owned<void*, &Driver::pinned_free> pinned_;
   Owned<void*, &Driver::pinned_unregister> registered_;
   Handle<CUdeviceptr, FreeOn> pooled_;
+  Addresses addresses_;
+  Mapping mapping_;
 };
 
 /// The size is an allocation's only argument, so one that the driver calls invalid is too large.

@@ -69,7 +69,19 @@ class Device {
 
   /// A kernel looks up its bounds when it runs, so they cannot change while it is queued. And a checked device keeps
   /// buffers far apart, and a dropped one's addresses out of use.
-  [[nodiscard]] Pooling pooling() const { return {checker_ ? Reuse::never : Reuse::same_bounds, compact_gap}; }
+  [[nodiscard]] Pooling pooling() const {
+    constexpr std::size_t tract_bytes = std::size_t{8} << 30U;
+    return {checker_ ? Reuse::never : Reuse::same_bounds, compact_gap, tract_bytes};
+  }
+
+  [[nodiscard]] static Expected<Memory> reserve_addresses(std::size_t bytes) {
+    return Memory::allocate(nullptr, MemoryKind::device, bytes, reserved_storage);
+  }
+
+  Expected<Memory> back_addresses(const Memory&, std::span<std::byte> range) {
+    return Memory::allocate(device_budget_, MemoryKind::device, range.size(),
+                            [range](std::size_t) { return backing_storage(range); });
+  }
 
   [[nodiscard]] Expected<Memory> register_memory(std::span<std::byte> range, bool /*writable*/) const {
     if (space_->overlapping(number(range.data()), range.size())) {

@@ -49,10 +49,13 @@ class Memory {
   /// Memory that stays the user's.
   Memory(std::byte* address, Tenure tenure) : address_(address), tenure_(tenure) {}
 
+  /// `budget` is null for what costs nothing.
+  template <class GetStorage>
   static Expected<Memory> allocate(std::shared_ptr<Budget> budget, MemoryKind kind, std::size_t bytes,
-                                   Storage (*get_storage)(std::size_t)) {
-    GPUX_TRY(budget->take(bytes));
-    Share share(bytes, GiveBack{std::move(budget)});
+                                   GetStorage get_storage) {
+    if (budget) GPUX_TRY(budget->take(bytes));
+    const std::size_t taken = budget ? bytes : 0;
+    Share share(taken, GiveBack{std::move(budget)});
     Storage storage = get_storage(bytes);
     if (!storage) return failure(Errc::out_of_memory, "the system has no ", bytes, " bytes to give");
     Memory memory(storage.get(), Tenure::allocated);

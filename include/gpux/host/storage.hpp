@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 
 #include <sys/mman.h>
 
@@ -30,6 +31,25 @@ inline Storage compact_storage(std::size_t bytes) {
   if (address == nullptr) return nullptr;
   ask_for_huge_pages(address, bytes);
   return {static_cast<std::byte*>(address), [](void* unused) { ::operator delete(unused, alignment); }};
+}
+
+/// Addresses for slabs. They cost nothing until they are backed.
+inline Storage reserved_storage(std::size_t bytes) {
+  std::size_t room = bytes + slab_page;
+  const std::size_t length = room;
+  void* const mapping = mmap(nullptr, length, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  void* aligned = mapping;
+  std::align(slab_page, bytes, aligned, room);
+  return {static_cast<std::byte*>(aligned), [mapping, length](void*) { munmap(mapping, length); }};
+}
+
+/// Memory for some of those addresses. After it they read as zeros, since a kernel with a stale address may yet run.
+inline Storage backing_storage(std::span<std::byte> range) {
+  if (mprotect(range.data(), range.size(), PROT_READ | PROT_WRITE) != 0) return nullptr;
+  // Not for a pool's first slab, which may be all that a small program needs.
+  if (range.size() > slab_page) ask_for_huge_pages(range.data(), range.size());
+  return {range.data(), [bytes = range.size()](void* address) { madvise(address, bytes, MADV_DONTNEED); }};
 }
 
 /// For a checked device: zeros, the same on each run, and so far from other memory that even a pitch in bytes, taken

@@ -16,6 +16,7 @@
 #include <gpux/core/memory_options.hpp>
 #include <gpux/memory/heap.hpp>
 #include <gpux/memory/reaper.hpp>
+#include <gpux/memory/reserve.hpp>
 #include <gpux/memory/slab.hpp>
 #include <gpux/memory/spin_lock.hpp>
 #include <gpux/memory/timelines.hpp>
@@ -26,7 +27,7 @@ namespace gpux::detail {
 template <class B>
 struct Lot {
   std::span<std::byte> range{};
-  typename Heap<Slab<B>>::Block* block = nullptr;
+  typename Heap<B>::Block* block = nullptr;
   std::shared_ptr<Slab<B>> exact{};
 };
 
@@ -49,7 +50,7 @@ class CachingPool {
     if (std::unique_lock lock(lock_); request.placement == Placement::pooled) [[likely]] {
       heap_.collect();
       Block* const block = heap_.fit(request.bytes, request.stream);
-      if (block != nullptr && is_good_enough(*block, request.bytes)) [[likely]] {
+      if (block != nullptr && !is_time_to_poll(*block, request.bytes)) [[likely]] {
         heap_.take(*block, request.bytes);
         return commit({{block->address, request.bytes}, block}, std::move(lock));
       }
@@ -152,24 +153,19 @@ class CachingPool {
   /// Nothing if `address` is in no cached slab; else the live buffer that holds it, or an empty range.
   [[nodiscard]] std::optional<std::span<std::byte>> buffer_at(const std::byte* address) const {
     const std::scoped_lock lock(lock_);
-    const Block* const block = heap_.block_at(address);
-    if (block == nullptr) return std::nullopt;
-    const bool is_inside = block->state == State::used && address < block->address + block->bytes;
-    return std::span(block->address, is_inside ? block->bytes : 0);
+    return heap_.buffer_at(address);
   }
 
  private:
-  using Block = typename Heap<Slab<B>>::Block;
-  using State = typename Heap<Slab<B>>::State;
-
-  /// A driver maps device memory in pages of this size.
-  static constexpr std::size_t page = std::size_t{2} << 20U;
+  using Block = typename Heap<B>::Block;
+  using State = typename Heap<B>::State;
 
   static Pooling pooling_of(typename B::Device& device, MemoryKind kind) {
     Pooling pooling = device.pooling();
     // The host uses pinned memory in no stream's order, and advice on managed memory would outlive its buffer.
     if (kind == MemoryKind::pinned) pooling.reuse = std::min(pooling.reuse, Reuse::after_work);
     if (kind == MemoryKind::managed) pooling.reuse = Reuse::never;
+    if (kind != MemoryKind::device) pooling.tract_bytes = 0;
     return pooling;
   }
 
@@ -177,20 +173,11 @@ class CachingPool {
 
   [[nodiscard]] std::size_t demand() const { return usage_.in_use + heap_.pending_bytes() + pending_exact_; }
 
-  /// The least that the pool grows by: few slabs, of which the last is little waste.
-  [[nodiscard]] std::size_t growth() const { return round_up((peak_demand_ / 16) + 1, page); }
-
-  /// A small buffer that stays would keep a large slab from the buffers that it was made for.
-  [[nodiscard]] bool would_spoil(const Block& block, std::size_t bytes) const {
-    return block.is_whole_slab() && block.size / 4 > std::max(bytes, growth());
-  }
-
   /// The streams are asked now and then while memory is pending, so that it does not pile up until the heap is full.
-  bool is_good_enough(const Block& block, std::size_t bytes) {
-    if (would_spoil(block, bytes) && !is_crowded_) return false;
-    if (block.state == State::ordered || heap_.pending_bytes() == 0) return true;
+  bool is_time_to_poll(const Block& block, std::size_t bytes) {
+    if (block.state == State::ordered || heap_.pending_bytes() == 0) return false;
     unpolled_ += heap_.block_size(bytes);
-    return unpolled_ <= std::max(peak_demand_ / 64, page / 16);
+    return unpolled_ > std::max(peak_demand_ / 128, slab_page / 16);
   }
 
   /// Counts a lot, and tells the backend of it unless it is the very range that the backend still knows.
@@ -201,7 +188,7 @@ class CachingPool {
     ++usage_.count;
     const bool is_known = lot.block != nullptr && std::exchange(lot.block->bytes, lot.range.size()) != 0;
     lock.unlock();
-    if (!is_known) (lot.block != nullptr ? *lot.block->slab : *lot.exact).born(lot.range);
+    if (!is_known) (lot.block != nullptr ? *lot.block->tract : *lot.exact->tract).born(lot.range);
     return lot;
   }
 
@@ -222,62 +209,62 @@ class CachingPool {
     lot = attempt(request);
     if (!is_short(lot)) return lot;
     GPUX_TRY(wait_for_pending());
-    if (const auto cached = reuse(request, false)) return *cached;
+    if (const auto cached = reuse(request)) return *cached;
     static_cast<void>(remove_idle(no_limit));
     return attempt(request);
   }
 
+  /// What gets no slab for the heap may still fit by itself.
   Expected<Lot<B>> attempt(const Request& request) {
+    if (const auto cached = reuse(request)) return *cached;
     if (is_cached(request)) {
-      if (const auto cached = reuse(request, true)) return *cached;
-      if (const auto grown = grow(request.bytes)) return *grown;
-      if (const auto cached = reuse(request, false)) return *cached;
+      const std::scoped_lock growing(growth_mutex_);
+      do {  // Other threads may take what it grows by.
+        if (const auto cached = reuse(request)) return *cached;
+      } while (grow(request.bytes));
     }
-    GPUX_TRY(auto slab, Slab<B>::make(device_, reserve_, kind_, request.bytes, request.placement));
-    return Lot<B>{.range = slab->range(), .exact = std::move(slab)};
+    GPUX_TRY(Slab<B> slab, source_.allocate(request.bytes, request.placement));
+    return Lot<B>{.range = slab.range, .exact = std::make_shared<Slab<B>>(std::move(slab))};
   }
 
   [[nodiscard]] bool is_cached(const Request& request) const {
     return request.placement == Placement::pooled && pooling_.reuse != Reuse::never;
   }
 
-  std::optional<Lot<B>> reuse(const Request& request, bool may_grow) {
-    if (!is_cached(request)) return std::nullopt;
-    const std::size_t reserved = reserve_.figures().bytes;
+  std::optional<Lot<B>> reuse(const Request& request) {
     const std::scoped_lock lock(lock_);
-    Block* const block = heap_.fit(request.bytes, request.stream);
+    Block* const block = is_cached(request) ? heap_.fit(request.bytes, request.stream) : nullptr;
     if (block == nullptr) return std::nullopt;
-    is_crowded_ = !may_grow || excess(reserved + growth(), request.bytes) > 0;
-    if (would_spoil(*block, request.bytes) && !is_crowded_) return std::nullopt;
     heap_.take(*block, request.bytes);
     return Lot<B>{{block->address, request.bytes}, block};
   }
 
-  /// How far `reserved` is beyond what the pool allows itself for a cache. The lock is held.
-  [[nodiscard]] std::size_t excess(std::size_t reserved, std::size_t wanted) const {
-    const std::size_t peak = std::max(peak_demand_, demand() + wanted);
-    return reserved - std::min(reserved, peak + (peak / 8) + (2 * page));
+  /// By a share of the peak at least: so it grows seldom, and the last step is little waste.
+  bool grow(std::size_t bytes) {
+    std::unique_lock lock(lock_);
+    const std::size_t size = heap_.block_size(bytes);
+    const std::size_t tail = heap_.free_tail();
+    const std::size_t step = round_up(peak_demand_ / 64, slab_page);
+    const std::size_t peak = std::max(peak_demand_, demand() + size);
+    lock.unlock();
+    if (tail >= size) return true;
+    if (!source_.adjoins()) make_way(std::max(size, step), peak);
+    auto slabs = source_.grow(size, tail, step);
+    if (!slabs) return false;
+    lock.lock();
+    for (Slab<B>& slab : *slabs) heap_.add(std::move(slab));
+    return true;
   }
 
-  /// A lot in a new slab, which is smaller than usual where memory is short.
-  std::optional<Lot<B>> grow(std::size_t bytes) {
-    const Reserve::Figures reserved = reserve_.figures();
-    std::unique_lock lock(lock_);
-    const std::size_t room = reserved.room() - (reserved.room() % allocation_alignment);
-    const std::size_t least = std::min(round_up(bytes, page), room);
-    const std::size_t usual = std::max(least, std::min(growth(), room));
-    const std::size_t too_much = excess(reserved.bytes + usual, bytes);
-    lock.unlock();
-    if (least < bytes) return std::nullopt;
-    release_soon(remove_idle(too_much));
-    auto slab = Slab<B>::make(device_, reserve_, kind_, usual, Placement::pooled);
-    if (!slab && least < usual) slab = Slab<B>::make(device_, reserve_, kind_, least, Placement::pooled);
-    if (!slab) return std::nullopt;
-    lock.lock();
-    is_crowded_ = false;
-    Block& block = heap_.add(std::move(*slab));
-    heap_.take(block, bytes);
-    return Lot<B>{{block.address, bytes}, &block};
+  /// Slabs that cannot be joined would pile up behind a buffer that keeps growing. Never waits for the device's work.
+  void make_way(std::size_t bytes, std::size_t peak) {
+    const std::size_t wanted = reserve_.figures().bytes + bytes;
+    std::vector<Slab<B>> slabs = remove_idle(wanted - std::min(wanted, peak + (peak / 8) + (2 * slab_page)));
+    if (!B::release_waits || slabs.empty()) return;
+    std::size_t released = 0;
+    for (const Slab<B>& slab : slabs) released += slab.range.size();
+    reaper_.release_after_work([dropped = std::move(slabs)] {}, released);
+    if (timelines_.frontier().has_passed()) reaper_.collect();
   }
 
   /// Whether all that is not in use would make the room.
@@ -296,24 +283,15 @@ class CachingPool {
     return status;
   }
 
-  std::vector<std::unique_ptr<Slab<B>>> remove_idle(std::size_t bytes) {
+  std::vector<Slab<B>> remove_idle(std::size_t bytes) {
     const std::scoped_lock lock(lock_);
     return heap_.remove_idle(bytes);
-  }
-
-  /// Never waits for the device's work.
-  void release_soon(std::vector<std::unique_ptr<Slab<B>>> slabs) {
-    if (!B::release_waits || slabs.empty()) return;
-    std::size_t bytes = 0;
-    for (const auto& slab : slabs) bytes += slab->range().size();
-    reaper_.release_after_work([dropped = std::move(slabs)] {}, bytes);
-    if (timelines_.frontier().has_passed()) reaper_.collect();
   }
 
   [[gnu::noinline]] void release_exact(Lot<B> lot) {
     const std::size_t bytes = lot.range.size();
     auto release = [this, dropped = std::move(lot)]() mutable {
-      dropped.exact->died(dropped.range);
+      dropped.exact->tract->died(dropped.range);
       dropped.exact.reset();
       const std::scoped_lock lock(lock_);
       pending_exact_ -= dropped.range.size();
@@ -327,14 +305,15 @@ class CachingPool {
   const Timelines<B>& timelines_;
   Reaper<B>& reaper_;
   Reserve reserve_;
+  SlabSource<B> source_{device_, kind_, pooling_.tract_bytes, reserve_};
+  std::mutex growth_mutex_;  // Held while the heap grows.
 
   mutable SpinLock lock_;  // Guards all below.
   PoolUsage usage_;        // What is in use, its peak and the count.
   std::size_t pending_exact_ = 0;
   std::size_t peak_demand_ = 0;  // Of what is in use or pending, since the last trim.
   std::size_t unpolled_ = 0;     // Taken from the free blocks, while others were pending, since the last poll.
-  bool is_crowded_ = false;      // When last asked, there was no room to spare a large slab.
-  Heap<Slab<B>> heap_{pooling_};
+  Heap<B> heap_{pooling_};
 };
 
 }  // namespace gpux::detail

@@ -1,4 +1,4 @@
-// Finds the free block that fits a size best, in constant time.
+// Finds a free block that fits a size well, without a search of them all.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <functional>
 
 #include <boost/intrusive/list.hpp>
 
@@ -25,20 +25,35 @@ class FreeList {
     const std::size_t bin = bin_of(block.size);
     bins_[bin].push_front(block);
     occupied_[bin / 64] |= std::uint64_t{1} << (bin % 64);
+    occupied_words_ |= 1U << (bin / 64);
   }
 
   void erase(Block& block) {
     const std::size_t bin = bin_of(block.size);
     bins_[bin].erase(Bin::s_iterator_to(block));
-    if (bins_[bin].empty()) occupied_[bin / 64] &= ~(std::uint64_t{1} << (bin % 64));
+    if (!bins_[bin].empty()) return;
+    occupied_[bin / 64] &= ~(std::uint64_t{1} << (bin % 64));
+    if (occupied_[bin / 64] == 0) occupied_words_ &= ~(1U << (bin / 64));
   }
 
-  /// A block of at least `size`, and within a bin of the smallest such; null only if there is none.
+  /// The lowest of the few smallest blocks that have `size` bytes; null only if none has. Best fit alone would scatter
+  /// buffers that live long over the whole heap.
   [[nodiscard]] Block* fit(std::size_t size) {
-    const std::size_t own = bin_of(size);
-    if (Block* block = best_in(bins_[own], size, short_look)) return block;
-    if (const std::size_t above = occupied_from(own + 1); above != bin_count) return &bins_[above].front();
-    return best_in(bins_[own], size, std::numeric_limits<std::size_t>::max());
+    Block* lowest = nullptr;
+    std::size_t wanted = candidates;
+    for (std::size_t bin = occupied_from(bin_of(size)); bin != bin_count; bin = occupied_from(bin + 1)) {
+      std::size_t looks = short_look;  // Only the first bin can have blocks that are too small.
+      for (Block& block : bins_[bin]) {
+        if (--looks == 0) break;
+        if (block.size < size) continue;
+        if (lowest == nullptr || std::less()(block.address, lowest->address)) lowest = &block;
+        if (--wanted == 0) return lowest;
+      }
+    }
+    if (lowest != nullptr) return lowest;
+    Bin& own = bins_[bin_of(size)];
+    const auto last_hope = std::ranges::find_if(own, [size](const Block& block) { return block.size >= size; });
+    return last_hope == own.end() ? nullptr : &*last_hope;
   }
 
   /// A recent block of about `size` that `is_wanted`, or null.
@@ -66,6 +81,7 @@ class FreeList {
   static constexpr unsigned fine_bits = 4;
   static constexpr std::size_t bin_count = 512;  // The last takes all from 8 TiB up.
   static constexpr std::size_t short_look = 16;
+  static constexpr std::size_t candidates = 4;
 
   static std::size_t bin_of(std::size_t size) {
     const std::size_t units = size / allocation_alignment;
@@ -73,25 +89,18 @@ class FreeList {
     return std::min((shift << fine_bits) + (units >> shift), bin_count - 1);
   }
 
-  static Block* best_in(Bin& bin, std::size_t size, std::size_t looks) {
-    Block* best = nullptr;
-    for (Block& block : bin) {
-      if (block.size == size) return &block;
-      if (block.size > size && (best == nullptr || block.size < best->size)) best = &block;
-      if (--looks == 0) break;
-    }
-    return best;
-  }
-
   /// `bin_count` if there is none.
   [[nodiscard]] std::size_t occupied_from(std::size_t bin) const {
-    for (; bin < bin_count; bin = (bin | 63U) + 1) {
-      const std::uint64_t rest = occupied_[bin / 64] >> (bin % 64);
-      if (rest != 0) return bin + static_cast<std::size_t>(std::countr_zero(rest));
-    }
-    return bin_count;
+    if (bin == bin_count) return bin_count;
+    const std::uint64_t rest = occupied_[bin / 64] >> (bin % 64);
+    if (rest != 0) return bin + static_cast<std::size_t>(std::countr_zero(rest));
+    const unsigned later = occupied_words_ >> (bin / 64) >> 1U;
+    if (later == 0) return bin_count;
+    const std::size_t word = (bin / 64) + 1 + static_cast<std::size_t>(std::countr_zero(later));
+    return (word * 64) + static_cast<std::size_t>(std::countr_zero(occupied_[word]));
   }
 
+  unsigned occupied_words_ = 0;
   std::array<std::uint64_t, bin_count / 64> occupied_{};
   std::array<Bin, bin_count> bins_;
 };

@@ -7,7 +7,6 @@
 #include <deque>
 #include <iterator>
 #include <map>
-#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -15,6 +14,7 @@
 
 #include <gpux/core/backend/memory.hpp>
 #include <gpux/memory/free_list.hpp>
+#include <gpux/memory/slab.hpp>
 #include <gpux/memory/tally.hpp>
 
 namespace gpux::detail {
@@ -25,64 +25,73 @@ namespace gpux::detail {
 /// have it at once, since its new work comes after the old. There is only ever one such stream, because another is
 /// the only busy one only once the first has finished. If several are busy, the block waits for them all.
 ///
-/// A `Slab` has `range()`, and is told by `died(range)` when no work can use a buffer any more.
-template <class Slab>
+/// The backend is told of a buffer's death when its bytes become free, or join others.
+template <class B>
 class Heap {
  public:
-  enum class State : std::uint8_t { free, used, ordered, waiting };
+  enum class State : std::uint8_t { free, used, ordered, waiting, no_block };
 
   struct Block : FreeListHook {
     std::byte* address = nullptr;
     std::size_t size = 0;   ///< With its padding and its gap.
     std::size_t bytes = 0;  ///< Of its buffer, until that has died; else 0.
-    State state = State::free;
+    State state = State::no_block;
     std::uint64_t mark = 0;  ///< An ordered block is free once its stream has come this far.
-    Slab* slab = nullptr;
-    Block* before = nullptr;  ///< Its neighbours in the slab.
+    Tract<B>* tract = nullptr;
+    Block* before = nullptr;  ///< Its neighbours in the tract, where it has memory.
     Block* after = nullptr;
-
-    [[nodiscard]] bool is_whole_slab() const { return before == nullptr && after == nullptr; }
   };
 
   explicit Heap(Pooling pooling) : pooling_(pooling) {}
+  Heap(const Heap&) = delete;
+  Heap& operator=(const Heap&) = delete;
+  ~Heap() = default;
 
-  /// The size of the block for a buffer. A slab's last gap lies beyond its end.
+  /// The size of the block for a buffer.
   [[nodiscard]] std::size_t block_size(std::size_t bytes) const {
     return round_up(bytes, allocation_alignment) + pooling_.gap;
   }
 
-  [[nodiscard]] std::size_t free_bytes() const {
-    return free_bytes_ - std::min(free_bytes_, slabs_.size() * pooling_.gap);
-  }
-
+  [[nodiscard]] std::size_t free_bytes() const { return free_bytes_; }
   [[nodiscard]] std::size_t pending_bytes() const { return ordered_bytes_ + waiting_bytes_; }
 
-  /// Gives the free block that is all of the slab.
-  Block& add(std::unique_ptr<Slab> slab) {
-    const std::span<std::byte> range = slab->range();
-    Block& whole = new_block();
-    whole.address = range.data();
-    whole.size = range.size() + pooling_.gap;
-    whole.slab = slab.get();
-    slabs_.emplace(range.data(), Entry{std::move(slab), &whole});
-    enter(whole, State::free);
-    return whole;
+  /// The free bytes that the latest slab ends with.
+  [[nodiscard]] std::size_t free_tail() const {
+    return end_.before != nullptr && end_.before->state == State::free ? end_.before->size : 0;
   }
 
-  /// Removes slabs that are all free, until they come to `bytes` or none is left.
-  [[nodiscard]] std::vector<std::unique_ptr<Slab>> remove_idle(std::size_t bytes) {
-    std::vector<std::unique_ptr<Slab>> idle;
-    for (auto entry = slabs_.begin(); entry != slabs_.end() && bytes > 0;) {
-      Block& first = *entry->second.first;
-      if (first.state != State::free || !first.is_whole_slab()) {
-        ++entry;
-        continue;
-      }
-      bytes -= std::min(bytes, first.slab->range().size());
-      leave(first);
-      recycle(first);
-      idle.push_back(std::move(entry->second.slab));
-      entry = slabs_.erase(entry);
+  void add(Slab<B> slab) {
+    Block& whole = new_block();
+    whole.address = slab.range.data();
+    whole.size = slab.range.size();
+    whole.tract = slab.tract.get();
+    whole.after = &end_;
+    if (Block* const last = std::exchange(end_.before, &whole)) {
+      const bool adjoins = last->tract == whole.tract && last->address + last->size == whole.address;
+      last->after = adjoins ? &whole : nullptr;
+      whole.before = adjoins ? last : nullptr;
+    }
+    slabs_.emplace(whole.address, std::move(slab));
+    set_free(whole);
+  }
+
+  /// Removes slabs that are all free, the highest first, until they come to `bytes` or none is left.
+  [[nodiscard]] std::vector<Slab<B>> remove_idle(std::size_t bytes) {
+    std::map<const std::byte*, Block*> holders;
+    free_.for_each([&](Block& block) {
+      if (block.size >= slab_page) holders.emplace(block.address, &block);
+    });
+    std::vector<Slab<B>> idle;
+    for (auto above = slabs_.end(); above != slabs_.begin() && bytes > 0;) {
+      const std::span<std::byte> range = (--above)->second.range;
+      const auto later = holders.upper_bound(range.data());
+      Block* const holder = later == holders.begin() ? nullptr : std::prev(later)->second;
+      if (holder == nullptr || number(range.data()) + range.size() > number(holder->address) + holder->size) continue;
+      if (holder->address == range.data()) holders.erase(std::prev(later));
+      cut_out(*holder, range);
+      bytes -= std::min(bytes, range.size());
+      idle.push_back(std::move(above->second));
+      above = slabs_.erase(above);
     }
     return idle;
   }
@@ -100,7 +109,7 @@ class Heap {
     return free == nullptr || (ordered != nullptr && ordered->size <= free->size) ? ordered : free;
   }
 
-  /// Cuts what `fit` or `add` gave down to a buffer's size, and makes it used.
+  /// Cuts what `fit` gave down to a buffer's size, and makes it used.
   void take(Block& block, std::size_t bytes) {
     const State state = block.state;
     leave(block);
@@ -115,7 +124,7 @@ class Heap {
     rest.size = block.size - size;
     rest.state = block.state;
     rest.mark = block.mark;
-    rest.slab = block.slab;
+    rest.tract = block.tract;
     rest.before = &block;
     rest.after = block.after;
     if (block.after != nullptr) block.after->before = &rest;
@@ -124,7 +133,7 @@ class Heap {
     return rest;
   }
 
-  /// `may_free` is false where the slab cannot be told of it now.
+  /// `may_free` is false where the backend cannot be told of it now.
   template <class Timelines>
   void drop(Block& block, const Timelines& timelines, bool may_free) {
     std::optional<std::uint64_t> ordered_mark;
@@ -154,24 +163,20 @@ class Heap {
       collect_waiting();
   }
 
-  /// The block that holds `address`, or null.
-  [[nodiscard]] const Block* block_at(const std::byte* address) const {
+  /// Nothing if `address` is in no slab; else the live buffer that holds it, or an empty range. It looks at each block.
+  [[nodiscard]] std::optional<std::span<std::byte>> buffer_at(const std::byte* address) const {
+    const auto holds = [address](const std::byte* begin, std::size_t bytes) {
+      return number(address) - number(begin) < bytes;
+    };
     const auto above = slabs_.upper_bound(address);
-    if (above == slabs_.begin()) return nullptr;
-    const Entry& entry = std::prev(above)->second;
-    const std::size_t offset = number(address) - number(entry.first->address);
-    if (offset >= entry.slab->range().size()) return nullptr;
-    const Block* block = entry.first;
-    while (block->after != nullptr && block->after->address <= address) block = block->after;
-    return block;
+    if (above == slabs_.begin() || !holds(std::prev(above)->first, std::prev(above)->second.range.size())) return {};
+    for (const Block& block : blocks_) {
+      if (block.state == State::used && holds(block.address, block.bytes)) return std::span(block.address, block.bytes);
+    }
+    return std::span<std::byte>();
   }
 
  private:
-  struct Entry {
-    std::unique_ptr<Slab> slab;
-    Block* first;  // Of two that merge the first remains, so this never changes.
-  };
-
   struct Mark {
     SharedTally stream;
     std::uint64_t count;
@@ -195,7 +200,22 @@ class Heap {
     return block;
   }
 
-  void recycle(Block& block) { block.after = std::exchange(spare_, &block); }
+  void recycle(Block& block) {
+    block.state = State::no_block;
+    block.after = std::exchange(spare_, &block);
+  }
+
+  /// Takes a slab out of the free block that holds all of it.
+  void cut_out(Block& holder, std::span<std::byte> slab) {
+    leave(holder);
+    const auto lead = static_cast<std::size_t>(slab.data() - holder.address);
+    Block& hole = lead == 0 ? holder : split(holder, lead);
+    if (lead != 0) enter(holder, State::free);
+    if (hole.size > slab.size()) enter(split(hole, slab.size()), State::free);
+    if (hole.before != nullptr) hole.before->after = nullptr;
+    if (hole.after != nullptr) hole.after->before = nullptr;
+    recycle(hole);
+  }
 
   // These two are for the states that have a list.
 
@@ -210,9 +230,9 @@ class Heap {
     (block.state == State::free ? free_bytes_ : ordered_bytes_) -= block.size;
   }
 
-  /// Joins a block that is in no list to its neighbours in `state`, once the slab has been told of its buffer's end.
+  /// Joins a block that is in no list to its neighbours in `state`, and ends its buffer.
   Block& merge(Block& block, State state) {
-    if (block.bytes != 0) block.slab->died({block.address, std::exchange(block.bytes, 0)});
+    if (block.bytes != 0) block.tract->died({block.address, std::exchange(block.bytes, 0)});
     if (block.after != nullptr && block.after->state == state) {
       leave(*block.after);
       absorb_next(block);
@@ -284,7 +304,8 @@ class Heap {
   Block* spare_ = nullptr;           // Records that are no block now, linked by `after`.
   std::deque<Block> blocks_;
   std::deque<Waiting> waiting_;
-  std::map<const std::byte*, Entry> slabs_;
+  std::map<const std::byte*, Slab<B>> slabs_;
+  Block end_;  // Comes after the latest slab's last block.
   FreeList<Block> free_;
   FreeList<Block> ordered_;
 };

@@ -29,11 +29,16 @@ enum class Reuse : std::uint8_t {
   in_order,     ///< So for any size. The backend keeps no bounds, since a range then dies before its work has run.
 };
 
+/// A pool's slabs are multiples of this, in which a GPU maps its memory.
+inline constexpr std::size_t slab_page = std::size_t{2} << 20U;
+
 /// How a pool may use a backend's memory.
 struct Pooling {
   Reuse reuse = Reuse::in_order;
-  /// Unused bytes after each buffer, a multiple of the alignment. The backend leaves as many after each `Memory`.
+  /// Unused bytes after each buffer, a multiple of the alignment.
   std::size_t gap = 0;
+  /// How many addresses to reserve at a time, in whole slab pages; 0 if the backend cannot.
+  std::size_t tract_bytes = 0;
 };
 
 template <class B>
@@ -43,6 +48,10 @@ concept HasMemory = requires(typename B::Device& device, const typename B::Memor
   { B::release_waits } -> std::convertible_to<bool>;
   { device.memory() } -> Gives<MemoryInfo>;
   { device.allocate(MemoryKind::device, bytes) } -> Gives<typename B::Memory>;
+  // Addresses without memory; and device memory for some of them, which ends before they do. Both in whole slab pages.
+  // A buffer may reach from one such range into the next, and is born in the addresses.
+  { device.reserve_addresses(bytes) } -> Gives<typename B::Memory>;
+  { device.back_addresses(memory, range) } -> Gives<typename B::Memory>;
   { device.register_memory(range, writable) } -> Gives<typename B::Memory>;
   // Memory that stays its maker's. It is refused if the device is known not to reach all of it.
   { device.adopt_memory(range) } -> Gives<typename B::Memory>;
