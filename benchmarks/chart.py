@@ -14,7 +14,7 @@ STYLES = {
     "jit": ("gpux JIT", "#0072b2"),
     "auto": ("gpux auto", "#009e73"),
 }
-WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 720, 120, 50, 76, 11, 12
+WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 720, 134, 50, 76, 11, 12
 
 
 @dataclass

@@ -4,6 +4,8 @@
 #include <string>
 
 #include <doctest/doctest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <gpux/host.hpp>
 
@@ -17,7 +19,13 @@ namespace {
 
 using gpux::HostEngine;
 
-const bool has_no_jit = !gpux::detail::host::jit::host_target();
+/// Asked in another process, since other tests in this program expect libLLVM to be unopened.
+const bool has_no_jit = [] {
+  const pid_t child = fork();
+  if (child == 0) _exit(gpux::detail::host::jit::host_target() ? 0 : 1);
+  int status = 0;
+  return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1;
+}();
 
 difftest::Recording recorded() { return difftest::Recording::read(recorded_folder).value(); }
 
