@@ -17,3 +17,10 @@ if cublas_dep.found() and cpp.has_header('cublas_v2.h', dependencies: cuda_dep)
     test('example-cublas', program, suite: 'gpu', is_parallel: false, timeout: 120)
   endif
 endif
+
+if is_variable('gpux_command') and find_program('nvcc', required: false).found()
+  subdir('embedded')
+  if parts['tests'].allowed() and default_backend == 'host'
+    test('example-embedded', embedded, suite: 'host', timeout: 120)
+  endif
+endif
