@@ -33,51 +33,46 @@ class Owner : public View<T, B> {
   Owner(const Owner&) = delete;
   Owner& operator=(const Owner&) = delete;
 
-  friend ExtentUse use_of(const Owner& owner) { return ExtentUse(extent_of(owner), owner.origin_.get()); }
-
  protected:
   Owner() = default;
 
   /// Of an `Allocation` or a `Loan`.
   template <class Memory>
-  explicit Owner(std::shared_ptr<Memory>&& memory)
-      : View<T, B>({memory, memory->range().data(), memory->range().size()}), origin_(std::move(memory)) {}
+  explicit Owner(std::shared_ptr<Memory>&& memory) : Owner(memory->range(), std::move(memory)) {}
   Owner(Owner&&) noexcept = default;
-  Owner& operator=(Owner&& other) noexcept {
-    auto origin = std::move(other.origin_);  // Which survives `other` being this.
-    View<T, B>::operator=(std::move(other));
-    origin_ = std::move(origin);
-    return *this;
+  Owner& operator=(Owner&&) noexcept = default;
+  ~Owner() = default;
+
+  [[nodiscard]] std::ptrdiff_t copy_offset() const noexcept {
+    const Origin* const origin = extent_of(*this).origin.owned();
+    return origin != nullptr ? origin->copy_offset : 0;
   }
 
-  /// With its weak pointer gone first, the shared one is released without an atomic operation.
-  ~Owner() { this->forget_origin(); }
-
-  [[nodiscard]] std::ptrdiff_t copy_offset() const noexcept { return origin_ ? origin_->copy_offset : 0; }
-
  private:
-  std::shared_ptr<const Origin> origin_;
+  template <class Memory>
+  Owner(std::span<std::byte> range, std::shared_ptr<Memory>&& memory)
+      : View<T, B>({OriginLink::owning(std::move(memory)), range.data(), range.size()}) {}
 };
 
 template <class B>
 Expected<Allocator<B>> allocator_of(const Device<B>& device, MemoryKind kind = MemoryKind::device) {
   const DeviceOwner<B>& owner = Access::state(device);
   if (!owner) return empty_object("allocate", "device");
-  return Allocator<B>(owner, kind);
+  return Allocator<B>(*owner, kind);
 }
 
 template <class B>
 Expected<Allocator<B>> allocator_of(const Stream<B>& stream) {
   const auto& state = Access::state(stream);
   if (!state) return empty_object("allocate", "stream");
-  return Allocator<B>(state->device, MemoryKind::device, state->timeline.get());
+  return Allocator<B>(*state->device, MemoryKind::device, state->timeline.get());
 }
 
-template <class Result, class B>
-Expected<Result> allocate_as(const Expected<Allocator<B>>& allocator, std::size_t count, AllocateOptions options) {
-  if (!allocator) return allocator.error();
-  const Elements elements{count, sizeof(typename Result::element_type)};
-  GPUX_TRY(auto allocation, allocator.assume_value().allocate(elements, options.placement));
+/// Flattened, because a warm allocation takes no longer than a dozen calls would.
+template <class Result, class... Where>
+[[gnu::flatten]] Expected<Result> allocate_as(std::size_t count, AllocateOptions options, const Where&... where) {
+  GPUX_TRY(const auto allocator, allocator_of(where...));
+  GPUX_TRY(auto allocation, allocator.allocate({count, sizeof(typename Result::element_type)}, options.placement));
   return Access::make<Result>(std::move(allocation));
 }
 
@@ -126,14 +121,14 @@ class HostBuffer : public detail::Owner<T, B> {
 template <class T, class B>
 [[nodiscard]] Expected<Buffer<T, B>> allocate(const Device<B>& device, std::size_t count,
                                               AllocateOptions options = {}) {
-  return detail::allocate_as<Buffer<T, B>>(detail::allocator_of(device), count, options);
+  return detail::allocate_as<Buffer<T, B>>(count, options, device);
 }
 
 /// As above, but ready in the stream's order: another stream must wait for this one before it uses the buffer.
 template <class T, class B>
 [[nodiscard]] Expected<Buffer<T, B>> allocate(const Stream<B>& stream, std::size_t count,
                                               AllocateOptions options = {}) {
-  return detail::allocate_as<Buffer<T, B>>(detail::allocator_of(stream), count, options);
+  return detail::allocate_as<Buffer<T, B>>(count, options, stream);
 }
 
 /// Several arrays, side by side in one allocation on a device or a stream. Each is a buffer like any other.
@@ -160,14 +155,13 @@ template <class... T, template <class> class Where, class B, std::integral... Co
 template <class T, class B>
 [[nodiscard]] Expected<HostBuffer<T, B>> allocate_pinned(const Device<B>& device, std::size_t count,
                                                          AllocateOptions options = {}) {
-  const auto allocator = detail::allocator_of(device, detail::MemoryKind::pinned);
-  return detail::allocate_as<HostBuffer<T, B>>(allocator, count, options);
+  return detail::allocate_as<HostBuffer<T, B>>(count, options, device, detail::MemoryKind::pinned);
 }
 
 /// `count` elements of managed memory, with no particular values. It moves to whichever side uses it.
 template <class T, class B>
 [[nodiscard]] Expected<HostBuffer<T, B>> allocate_managed(const Device<B>& device, std::size_t count) {
-  return detail::allocate_as<HostBuffer<T, B>>(detail::allocator_of(device, detail::MemoryKind::managed), count, {});
+  return detail::allocate_as<HostBuffer<T, B>>(count, {}, device, detail::MemoryKind::managed);
 }
 
 /// Pins `range`, which may be const and must outlive the result. Outside a callback, dropping the result waits for

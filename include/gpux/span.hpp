@@ -60,8 +60,6 @@ class View {
   }
   ~View() = default;
 
-  void forget_origin() noexcept { state_.origin.reset(); }
-
  private:
   friend Access;
 

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <random>
 #include <thread>
 #include <utility>
@@ -168,6 +169,31 @@ TEST_CASE_FIXTURE(Fixture, "a pool refuses to wait inside a callback, and an emp
   CHECK(fails(Device<>().pool().set_limit(1), Errc::expired));
   CHECK(fails(DriverPool<>().trim(), Errc::expired));
   CHECK(fails(allocate_together<int>(Stream<>(), 1), Errc::expired));
+}
+
+TEST_CASE("buffers keep their device, and only its last owner waits and empties the pools") {
+  auto witness = std::make_shared<int>();
+  const std::weak_ptr<int> platform_lives = witness;
+  auto platform = Platform<>::open({.on_unobserved_error = [kept = std::move(witness)](const Error&) {}}).value();
+  auto first = allocate<int>(platform.device(0).value(), 1).value();
+  auto pinned = allocate_pinned<int>(platform.device(0).value(), 1).value();
+  auto managed = allocate_managed<int>(platform.device(0).value(), 1).value();
+  {
+    auto stream = platform.device(0)->create_stream().value();
+    const Gate gate(stream);
+    first = {};
+    pinned = {};
+    CHECK(stream.device().pool().usage().reserved > 0);
+  }
+  managed = {};
+  CHECK(platform.device(0)->pool().usage().reserved == 0);
+
+  pinned = allocate_pinned<int>(platform.device(0).value(), 1).value();
+  platform = {};
+  pinned[0] = 1;
+  CHECK_FALSE(platform_lives.expired());
+  pinned = {};
+  CHECK(platform_lives.expired());
 }
 
 TEST_CASE_FIXTURE(Fixture, "threads allocate, drop in callbacks and trim at the same time") {

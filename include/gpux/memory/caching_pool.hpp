@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -27,7 +28,7 @@ namespace gpux::detail {
 template <class B>
 struct Lot {
   std::span<std::byte> range{};
-  typename Heap<B>::Block* block = nullptr;
+  HeapBlock<B>* block = nullptr;
   std::shared_ptr<Slab<B>> exact{};
 };
 
@@ -47,13 +48,12 @@ class CachingPool {
 
   /// Waits only where it would fail otherwise.
   Expected<Lot<B>> take(const Request& request) {
-    if (std::unique_lock lock(lock_); request.placement == Placement::pooled) [[likely]] {
-      heap_.collect();
-      Block* const block = heap_.fit(request.bytes, request.stream);
-      if (block != nullptr && !is_time_to_poll(*block, request.bytes)) [[likely]] {
-        heap_.take(*block, request.bytes);
+    if (request.placement == Placement::pooled) [[likely]] {
+      std::unique_lock lock(lock_);
+      Block* block = heap_.take_latest(request.bytes, request.stream);
+      if (block == nullptr) block = take_from_heap(request);
+      if (block != nullptr) [[likely]]
         return commit({{block->address, request.bytes}, block}, std::move(lock));
-      }
     }
     return take_slowly(request);
   }
@@ -82,18 +82,22 @@ class CachingPool {
 
   [[nodiscard]] bool may_pack() const { return pooling_.reuse != Reuse::never; }
 
-  /// Never waits.
+  /// Keeps `owner`, which may own this very pool, for as long as any lot is out.
+  void keep_while_used(std::shared_ptr<void> owner) {
+    const std::scoped_lock lock(lock_);
+    if (usage_.count != 0) std::swap(owner_, owner);
+  }
+
+  /// Never waits, unless it lets go of that owner.
   void give_back(Lot<B>&& lot) noexcept {
-    std::unique_lock lock(lock_);
-    usage_.in_use -= lot.range.size();
-    --usage_.count;
-    if (lot.block != nullptr) [[likely]] {
-      heap_.drop(*lot.block, timelines_, !CallbackScope::is_active());
-      return;
-    }
-    pending_exact_ += lot.range.size();
-    lock.unlock();
-    release_exact(std::move(lot));
+    const std::size_t bytes = lot.range.size();
+    Block* const block = lot.block;
+    if (block == nullptr) release_exact(std::move(lot));
+    std::shared_ptr<void> owner;  // Goes after the lock.
+    const std::scoped_lock lock(lock_);
+    if (block != nullptr) heap_.drop(*block, timelines_, !CallbackScope::is_active());
+    usage_.in_use -= bytes;
+    if (--usage_.count == 0) owner = std::move(owner_);
   }
 
   /// Frees what is known to be past its work. It asks no stream.
@@ -157,8 +161,7 @@ class CachingPool {
   }
 
  private:
-  using Block = typename Heap<B>::Block;
-  using State = typename Heap<B>::State;
+  using Block = HeapBlock<B>;
 
   static Pooling pooling_of(typename B::Device& device, MemoryKind kind) {
     Pooling pooling = device.pooling();
@@ -171,13 +174,21 @@ class CachingPool {
 
   // The lock is held for these.
 
-  [[nodiscard]] std::size_t demand() const { return usage_.in_use + heap_.pending_bytes() + pending_exact_; }
+  [[nodiscard]] std::size_t demand() const { return usage_.in_use + heap_.pending_bytes(); }
 
   /// The streams are asked now and then while memory is pending, so that it does not pile up until the heap is full.
   bool is_time_to_poll(const Block& block, std::size_t bytes) {
-    if (block.state == State::ordered || heap_.pending_bytes() == 0) return false;
+    if (block.state == BlockState::ordered || heap_.pending_bytes() == 0) return false;
     unpolled_ += heap_.block_size(bytes);
     return unpolled_ > std::max(peak_demand_ / 128, slab_page / 16);
+  }
+
+  [[gnu::noinline, gnu::flatten]] Block* take_from_heap(const Request& request) {
+    heap_.collect();
+    Block* const block = heap_.fit(request.bytes, request.stream);
+    if (block == nullptr || is_time_to_poll(*block, request.bytes)) return nullptr;
+    heap_.take(*block, request.bytes);
+    return block;
   }
 
   /// Counts a lot, and tells the backend of it unless it is the very range that the backend still knows.
@@ -233,6 +244,7 @@ class CachingPool {
 
   std::optional<Lot<B>> reuse(const Request& request) {
     const std::scoped_lock lock(lock_);
+    heap_.collect();
     Block* const block = is_cached(request) ? heap_.fit(request.bytes, request.stream) : nullptr;
     if (block == nullptr) return std::nullopt;
     heap_.take(*block, request.bytes);
@@ -277,6 +289,7 @@ class CachingPool {
   }
 
   Status wait_for_pending() {
+    collect();
     Status status = usage().pending == 0 ? Status() : timelines_.frontier().wait();
     if (reaper_.pending_bytes() != 0) reaper_.flush();
     collect();
@@ -290,10 +303,10 @@ class CachingPool {
 
   [[gnu::noinline]] void release_exact(Lot<B> lot) {
     const std::size_t bytes = lot.range.size();
+    pending_exact_ += bytes;
     auto release = [this, dropped = std::move(lot)]() mutable {
       dropped.exact->tract->died(dropped.range);
       dropped.exact.reset();
-      const std::scoped_lock lock(lock_);
       pending_exact_ -= dropped.range.size();
     };
     reaper_.release_after_work(std::move(release), bytes);
@@ -308,9 +321,11 @@ class CachingPool {
   SlabSource<B> source_{device_, kind_, pooling_.tract_bytes, reserve_};
   std::mutex growth_mutex_;  // Held while the heap grows.
 
-  mutable SpinLock lock_;  // Guards all below.
-  PoolUsage usage_;        // What is in use, its peak and the count.
-  std::size_t pending_exact_ = 0;
+  std::atomic<std::size_t> pending_exact_ = 0;
+
+  SpinLock& lock_ = timelines_.lock();  // Guards all below.
+  PoolUsage usage_;                     // What is in use, its peak and the count.
+  std::shared_ptr<void> owner_;
   std::size_t peak_demand_ = 0;  // Of what is in use or pending, since the last trim.
   std::size_t unpolled_ = 0;     // Taken from the free blocks, while others were pending, since the last poll.
   Heap<B> heap_{pooling_};

@@ -15,29 +15,31 @@
 namespace gpux::detail {
 
 /// What a block needs to be in a `FreeList`.
-using FreeListHook = boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>>;
+struct FreeListHook : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+  std::size_t bin = 0;
+};
 
 /// Blocks in bins by their `size`, 16 bins to a power of two, with a bit for each bin that has any. It owns none.
 template <class Block>
 class FreeList {
  public:
   void insert(Block& block) {
-    const std::size_t bin = bin_of(block.size);
+    const std::size_t bin = block.bin = bin_of(block.size);
     bins_[bin].push_front(block);
     occupied_[bin / 64] |= std::uint64_t{1} << (bin % 64);
     occupied_words_ |= 1U << (bin / 64);
   }
 
   void erase(Block& block) {
-    const std::size_t bin = bin_of(block.size);
+    const std::size_t bin = block.bin;
     bins_[bin].erase(Bin::s_iterator_to(block));
     if (!bins_[bin].empty()) return;
     occupied_[bin / 64] &= ~(std::uint64_t{1} << (bin % 64));
     if (occupied_[bin / 64] == 0) occupied_words_ &= ~(1U << (bin / 64));
   }
 
-  /// The lowest of the few smallest blocks that have `size` bytes; null only if none has. Best fit alone would scatter
-  /// buffers that live long over the whole heap.
+  /// A block of just `size`, or else the lowest of the few smallest that are larger; null only if there is none. Best
+  /// fit alone would scatter buffers that live long over the whole heap.
   [[nodiscard]] Block* fit(std::size_t size) {
     Block* lowest = nullptr;
     std::size_t wanted = candidates;
@@ -45,6 +47,7 @@ class FreeList {
       std::size_t looks = short_look;  // Only the first bin can have blocks that are too small.
       for (Block& block : bins_[bin]) {
         if (--looks == 0) break;
+        if (block.size == size) return &block;
         if (block.size < size) continue;
         if (lowest == nullptr || std::less()(block.address, lowest->address)) lowest = &block;
         if (--wanted == 0) return lowest;

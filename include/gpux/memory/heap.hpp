@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <gpux/core/backend/memory.hpp>
+#include <gpux/memory/blocks.hpp>
 #include <gpux/memory/free_list.hpp>
 #include <gpux/memory/slab.hpp>
 #include <gpux/memory/tally.hpp>
@@ -25,27 +26,16 @@ namespace gpux::detail {
 /// have it at once, since its new work comes after the old. There is only ever one such stream, because another is
 /// the only busy one only once the first has finished. If several are busy, the block waits for them all.
 ///
+/// The latest drop is left as it is until the heap is next used, since the same size is often asked for again.
+///
 /// The backend is told of a buffer's death when its bytes become free, or join others.
 template <class B>
 class Heap {
  public:
-  enum class State : std::uint8_t { free, used, ordered, waiting, no_block };
-
-  struct Block : FreeListHook {
-    std::byte* address = nullptr;
-    std::size_t size = 0;   ///< With its padding and its gap.
-    std::size_t bytes = 0;  ///< Of its buffer, until that has died; else 0.
-    State state = State::no_block;
-    std::uint64_t mark = 0;  ///< An ordered block is free once its stream has come this far.
-    Tract<B>* tract = nullptr;
-    Block* before = nullptr;  ///< Its neighbours in the tract, where it has memory.
-    Block* after = nullptr;
-  };
+  using Block = HeapBlock<B>;
+  using State = BlockState;
 
   explicit Heap(Pooling pooling) : pooling_(pooling) {}
-  Heap(const Heap&) = delete;
-  Heap& operator=(const Heap&) = delete;
-  ~Heap() = default;
 
   /// The size of the block for a buffer.
   [[nodiscard]] std::size_t block_size(std::size_t bytes) const {
@@ -57,20 +47,12 @@ class Heap {
 
   /// The free bytes that the latest slab ends with.
   [[nodiscard]] std::size_t free_tail() const {
-    return end_.before != nullptr && end_.before->state == State::free ? end_.before->size : 0;
+    const Block* const last = blocks_.last();
+    return last != nullptr && last->state == State::free ? last->size : 0;
   }
 
   void add(Slab<B> slab) {
-    Block& whole = new_block();
-    whole.address = slab.range.data();
-    whole.size = slab.range.size();
-    whole.tract = slab.tract.get();
-    whole.after = &end_;
-    if (Block* const last = std::exchange(end_.before, &whole)) {
-      const bool adjoins = last->tract == whole.tract && last->address + last->size == whole.address;
-      last->after = adjoins ? &whole : nullptr;
-      whole.before = adjoins ? last : nullptr;
-    }
+    Block& whole = blocks_.append(slab);
     slabs_.emplace(whole.address, std::move(slab));
     set_free(whole);
   }
@@ -96,6 +78,14 @@ class Heap {
     return idle;
   }
 
+  /// The latest drop, if it had these bytes and `stream` may have it; else null.
+  [[nodiscard]] Block* take_latest(std::size_t bytes, const Tally* stream) {
+    if (latest_ == nullptr || latest_->bytes != bytes || (latest_->mark != 0 && stream != stream_.get()))
+      return nullptr;
+    latest_->state = State::used;
+    return std::exchange(latest_, nullptr);
+  }
+
   /// The best block for a buffer that is to be ready in the order of `stream`, or on any stream if that is null.
   [[nodiscard]] Block* fit(std::size_t bytes, const Tally* stream) {
     const std::size_t size = block_size(bytes);
@@ -117,46 +107,33 @@ class Heap {
     block.state = State::used;
   }
 
-  /// Gives what lies beyond the first `size` bytes of a block that is in no list, as a block in the same state.
-  Block& split(Block& block, std::size_t size) {
-    Block& rest = new_block();
-    rest.address = block.address + size;
-    rest.size = block.size - size;
-    rest.state = block.state;
-    rest.mark = block.mark;
-    rest.tract = block.tract;
-    rest.before = &block;
-    rest.after = block.after;
-    if (block.after != nullptr) block.after->before = &rest;
-    block.after = &rest;
-    block.size = size;
-    return rest;
-  }
+  /// Makes two used blocks of one that has no buffer yet, and gives the second.
+  Block& split(Block& block, std::size_t size) { return blocks_.split(block, size); }
 
   /// `may_free` is false where the backend cannot be told of it now.
   template <class Timelines>
   void drop(Block& block, const Timelines& timelines, bool may_free) {
-    std::optional<std::uint64_t> ordered_mark;
-    std::vector<Mark> others;
+    if (latest_ != nullptr) settle_latest();
+    std::uint64_t ordered_mark = 0;
+    bool is_another_busy = false;
     timelines.for_each_busy([&](const SharedTally& stream, std::uint64_t mark) {
-      if (stream == stream_) {
-        ordered_mark = mark;
-      } else {
-        others.push_back({stream, mark});
-      }
+      if (stream == stream_) ordered_mark = mark;
+      is_another_busy = is_another_busy || stream != stream_;
     });
-    if (!others.empty() || !may_free) [[unlikely]] {
-      if (ordered_mark) others.push_back({stream_, *ordered_mark});
-      hold(block, std::move(others), may_free);
-    } else if (ordered_mark) {
-      order(block, *ordered_mark);
+    if (is_another_busy || !may_free) [[unlikely]] {
+      hold(block, timelines, may_free);
+    } else if (pooling_.reuse == Reuse::in_order) {
+      block.state = State::latest;
+      block.mark = ordered_mark;
+      latest_ = &block;
     } else {
-      set_free(block);
+      settle(block, ordered_mark);
     }
   }
 
   /// Frees the blocks whose streams are known to have passed them.
   void collect() {
+    if (latest_ != nullptr) settle_latest();
     if (ordered_bytes_ != 0 && stream_->finished() >= earliest_mark_) [[unlikely]]
       collect_ordered();
     if (waiting_bytes_ != 0) [[unlikely]]
@@ -170,7 +147,7 @@ class Heap {
     };
     const auto above = slabs_.upper_bound(address);
     if (above == slabs_.begin() || !holds(std::prev(above)->first, std::prev(above)->second.range.size())) return {};
-    for (const Block& block : blocks_) {
+    for (const Block& block : blocks_.records()) {
       if (block.state == State::used && holds(block.address, block.bytes)) return std::span(block.address, block.bytes);
     }
     return std::span<std::byte>();
@@ -191,20 +168,6 @@ class Heap {
 
   static std::uintptr_t number(const std::byte* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
-  Block& new_block() {
-    if (spare_ == nullptr) [[unlikely]]
-      return blocks_.emplace_back();
-    Block& block = *std::exchange(spare_, spare_->after);
-    block.bytes = 0;
-    block.before = block.after = nullptr;
-    return block;
-  }
-
-  void recycle(Block& block) {
-    block.state = State::no_block;
-    block.after = std::exchange(spare_, &block);
-  }
-
   /// Takes a slab out of the free block that holds all of it.
   void cut_out(Block& holder, std::span<std::byte> slab) {
     leave(holder);
@@ -212,9 +175,7 @@ class Heap {
     Block& hole = lead == 0 ? holder : split(holder, lead);
     if (lead != 0) enter(holder, State::free);
     if (hole.size > slab.size()) enter(split(hole, slab.size()), State::free);
-    if (hole.before != nullptr) hole.before->after = nullptr;
-    if (hole.after != nullptr) hole.after->before = nullptr;
-    recycle(hole);
+    blocks_.remove(hole);
   }
 
   // These two are for the states that have a list.
@@ -235,21 +196,13 @@ class Heap {
     if (block.bytes != 0) block.tract->died({block.address, std::exchange(block.bytes, 0)});
     if (block.after != nullptr && block.after->state == state) {
       leave(*block.after);
-      absorb_next(block);
+      blocks_.absorb_next(block);
     }
     if (block.before == nullptr || block.before->state != state) return block;
     Block& first = *block.before;
     leave(first);
-    absorb_next(first);
+    blocks_.absorb_next(first);
     return first;
-  }
-
-  void absorb_next(Block& block) {
-    Block& next = *block.after;
-    block.size += next.size;
-    block.after = next.after;
-    if (next.after != nullptr) next.after->before = &block;
-    recycle(next);
   }
 
   void set_free(Block& block) { enter(merge(block, State::free), State::free); }
@@ -262,9 +215,26 @@ class Heap {
     enter(whole, State::ordered);
   }
 
-  [[gnu::noinline]] void hold(Block& block, std::vector<Mark> marks, bool may_free) {
+  /// `mark` is 0 if no stream is busy.
+  [[gnu::noinline, gnu::flatten]] void settle(Block& block, std::uint64_t mark) {
+    if (mark == 0) {
+      set_free(block);
+    } else {
+      order(block, mark);
+    }
+  }
+
+  void settle_latest() {
+    Block& block = *std::exchange(latest_, nullptr);
+    settle(block, block.mark);
+  }
+
+  template <class Timelines>
+  [[gnu::noinline]] void hold(Block& block, const Timelines& timelines, bool may_free) {
+    std::vector<Mark> marks;
+    timelines.for_each_busy([&](const SharedTally& stream, std::uint64_t mark) { marks.push_back({stream, mark}); });
     if (marks.size() == 1 && may_free && pooling_.reuse != Reuse::after_work) {
-      if (ordered_bytes_ != 0) collect_ordered();  // All of them: their stream is idle.
+      if (ordered_bytes_ != 0) collect_ordered();  // All of them, if their stream is another: it is idle.
       stream_ = std::move(marks.front().stream);
       order(block, marks.front().count);
       return;
@@ -301,11 +271,10 @@ class Heap {
   std::size_t waiting_bytes_ = 0;
   SharedTally stream_;               // Of the ordered blocks.
   std::uint64_t earliest_mark_ = 0;  // None of them has an earlier one.
-  Block* spare_ = nullptr;           // Records that are no block now, linked by `after`.
-  std::deque<Block> blocks_;
+  Block* latest_ = nullptr;
+  Blocks<B> blocks_;
   std::deque<Waiting> waiting_;
   std::map<const std::byte*, Slab<B>> slabs_;
-  Block end_;  // Comes after the latest slab's last block.
   FreeList<Block> free_;
   FreeList<Block> ordered_;
 };

@@ -79,10 +79,12 @@ class Timelines {
     return frontier;
   }
 
-  /// The frontier without its cost: calls `visit(tally, mark)`, under a lock, for each stream that may be busy.
+  /// The pools guard themselves with it too, so that a drop takes one lock.
+  [[nodiscard]] SpinLock& lock() const { return lock_; }
+
+  /// The frontier without its cost: calls `visit(tally, mark)` for each stream that may be busy. `lock()` is held.
   template <class Visit>
   void for_each_busy(Visit visit) const {
-    const std::scoped_lock lock(lock_);
     for (const auto& timeline : timelines_) {
       const std::uint64_t mark = timeline->mark();
       if (!timeline->is_known_past(mark)) visit(timeline->tally(), mark);

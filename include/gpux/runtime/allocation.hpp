@@ -13,32 +13,34 @@
 #include <gpux/core/memory_options.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/memory/caching_pool.hpp>
+#include <gpux/memory/recycler.hpp>
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/extent.hpp>
 #include <gpux/runtime/hooks.hpp>
 
 namespace gpux::detail {
 
+/// It is no owner of its device: while any lot is out, the pool keeps the device for it.
 template <class B>
 class Allocation : public Origin {
  public:
   /// `lot` may be empty.
-  Allocation(const DeviceOwner<B>& owner, MemoryKind memory_kind, Lot<B>&& lot)
-      : Origin{owner.get(), memory_kind}, owner_(owner), lot_(std::move(lot)) {}
+  Allocation(DeviceState<B>& state, MemoryKind memory_kind, Lot<B>&& lot)
+      : Origin{&state, memory_kind}, device_(state), lot_(std::move(lot)) {}
 
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
 
-  ~Allocation() {
+  [[gnu::flatten]] ~Allocation() {
     if (lot_.range.empty()) return;
-    range_dropped(owner_->backend, lot_.range);
-    owner_->pool(kind).give_back(std::move(lot_));
+    range_dropped(device_.backend, lot_.range);
+    device_.pool(kind).give_back(std::move(lot_));
   }
 
   [[nodiscard]] std::span<std::byte> range() const { return lot_.range; }
 
  private:
-  DeviceOwner<B> owner_;
+  DeviceState<B>& device_;
   Lot<B> lot_;
 };
 
@@ -50,6 +52,10 @@ struct Elements {
   [[nodiscard]] Expected<std::size_t> bytes() const {
     std::size_t product = 0;
     if (!__builtin_mul_overflow(count, element_size, &product) && product <= largest_allocation) return product;
+    return too_many();
+  }
+
+  [[nodiscard, gnu::cold, gnu::noinline]] Error too_many() const {
     return failure(Errc::out_of_memory, "allocate: ", count, " elements of ", counted(element_size, "byte"),
                    " are more than any memory holds; is the count negative?");
   }
@@ -62,29 +68,29 @@ class Allocator {
   using Shared = std::shared_ptr<Allocation<B>>;
 
   /// `stream` may be null.
-  Allocator(const DeviceOwner<B>& device, MemoryKind kind, const Timeline<B>* stream = nullptr)
+  Allocator(DeviceState<B>& device, MemoryKind kind, const Timeline<B>* stream = nullptr)
       : device_(device), kind_(kind), stream_(stream) {}
 
   [[nodiscard]] Expected<Shared> allocate(Elements elements, Placement placement) const {
-    GPUX_TRY(device_->admit("allocate"));
+    GPUX_TRY(device_.admit("allocate"));
     GPUX_TRY(const std::size_t bytes, elements.bytes());
     if (bytes == 0) return own({});
-    GPUX_TRY(device_->tripwires.allocation.pass());
-    Expected<Lot<B>> lot = device_->pool(kind_).take(request(bytes, placement));
+    GPUX_TRY(device_.tripwires.allocation.pass());
+    Expected<Lot<B>> lot = device_.pool(kind_).take(request(bytes, placement));
     if (!lot) [[unlikely]]
-      return device_->answer("allocate", Expected<Shared>(lot.error()));
+      return refusal(lot.assume_error());
     return own(std::move(lot.assume_value()));
   }
 
   /// All of them or none.
   [[nodiscard]] Expected<std::vector<Shared>> allocate(std::span<const Elements> arrays, Placement placement) const {
-    GPUX_TRY(device_->admit("allocate"));
+    GPUX_TRY(device_.admit("allocate"));
     std::vector<std::size_t> sizes;
     for (const Elements& array : arrays) {
       GPUX_TRY(const std::size_t bytes, array.bytes());
       if (bytes != 0) sizes.push_back(bytes);
     }
-    GPUX_TRY(std::vector<Shared> filled, device_->answer("allocate", allocate_sizes(sizes, placement)));
+    GPUX_TRY(std::vector<Shared> filled, device_.answer("allocate", allocate_sizes(sizes, placement)));
     std::vector<Shared> all;
     auto next = filled.begin();
     for (const Elements& array : arrays) all.push_back(array.count == 0 ? own({}) : std::move(*next++));
@@ -92,21 +98,25 @@ class Allocator {
   }
 
  private:
+  [[nodiscard, gnu::cold, gnu::noinline]] Error refusal(const Error& error) const {
+    return device_.answer("allocate", Status(error)).error();
+  }
+
   [[nodiscard]] Request request(std::size_t bytes, Placement placement) const {
     return {bytes, stream_ != nullptr ? stream_->tally().get() : nullptr, placement};
   }
 
   [[nodiscard]] Shared own(Lot<B>&& lot) const {
     if (stream_ != nullptr && !lot.range.empty()) range_ready(stream_->stream(), lot.range);
-    return std::make_shared<Allocation<B>>(device_, kind_, std::move(lot));
+    return std::allocate_shared<Allocation<B>>(Recycler<Allocation<B>>(), device_, kind_, std::move(lot));
   }
 
   [[nodiscard]] Expected<std::vector<Shared>> allocate_sizes(std::span<const std::size_t> sizes,
                                                              Placement placement) const {
     std::vector<Shared> all;
     if (sizes.empty()) return all;
-    GPUX_TRY(device_->tripwires.allocation.pass());
-    CachingPool<B>& pool = device_->pool(kind_);
+    GPUX_TRY(device_.tripwires.allocation.pass());
+    CachingPool<B>& pool = device_.pool(kind_);
     const std::size_t at_once = pool.may_pack() ? sizes.size() : 1;
     for (; !sizes.empty(); sizes = sizes.subspan(at_once)) {
       GPUX_TRY(auto lots, pool.take_together(sizes.first(at_once), request(0, placement)));
@@ -115,7 +125,7 @@ class Allocator {
     return all;
   }
 
-  const DeviceOwner<B>& device_;
+  DeviceState<B>& device_;
   MemoryKind kind_;
   const Timeline<B>* stream_;
 };

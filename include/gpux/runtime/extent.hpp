@@ -18,8 +18,38 @@ struct Origin {
   std::ptrdiff_t copy_offset = 0;  ///< From an address as kernels see it to the one that a copy takes.
 };
 
+/// A weak pointer to an origin, or its owner. A copy of an owner is weak, so a buffer pays for one only when viewed.
+class OriginLink {
+ public:
+  OriginLink() = default;
+
+  template <class Derived>
+  OriginLink(const std::shared_ptr<Derived>& viewed) : weak_(viewed) {}
+
+  [[nodiscard]] static OriginLink owning(std::shared_ptr<const Origin> origin) {
+    OriginLink link;
+    link.owned_ = std::move(origin);
+    return link;
+  }
+
+  OriginLink(const OriginLink& other) : weak_(other.owned_ ? std::weak_ptr(other.owned_) : other.weak_) {}
+  OriginLink(OriginLink&&) noexcept = default;
+  OriginLink& operator=(const OriginLink& other) { return *this = OriginLink(other); }
+  OriginLink& operator=(OriginLink&&) noexcept = default;
+  ~OriginLink() = default;
+
+  /// Null unless this is the owner.
+  [[nodiscard]] const Origin* owned() const noexcept { return owned_.get(); }
+  [[nodiscard]] std::shared_ptr<const Origin> lock() const noexcept { return owned_ ? owned_ : weak_.lock(); }
+  [[nodiscard]] bool expired() const noexcept { return !owned_ && weak_.expired(); }
+
+ private:
+  std::shared_ptr<const Origin> owned_;
+  std::weak_ptr<const Origin> weak_;
+};
+
 struct Extent {
-  std::weak_ptr<const Origin> origin{};
+  OriginLink origin{};
   std::byte* address = nullptr;
   std::size_t bytes = 0;
   /// Why a slice could not be made. Slicing has no result to check, so the slice's first use gives this.
@@ -45,11 +75,11 @@ class ExtentUse {
  public:
   ExtentUse() = default;
 
-  /// `owned` is the origin where the caller is known to hold it, which spares a launch two atomic operations.
-  explicit ExtentUse(const Extent& extent, const Origin* owned = nullptr)
+  /// A buffer's own extent holds its origin already, which spares a launch two atomic operations.
+  explicit ExtentUse(const Extent& extent)
       : extent_(&extent),
-        held_(owned != nullptr ? nullptr : extent.origin.lock()),
-        origin_(owned != nullptr ? owned : held_.get()) {}
+        held_(extent.origin.owned() != nullptr ? nullptr : extent.origin.lock()),
+        origin_(extent.origin.owned() != nullptr ? extent.origin.owned() : held_.get()) {}
 
   explicit operator bool() const { return extent_ != nullptr; }
 

@@ -34,23 +34,33 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
       GPUX_TRY(auto device, backend_.open_device(ordinal, errors));
       slot.device = std::make_unique<DeviceState<B>>(ordinal, std::move(errors), std::move(device), fail_at_);
     }
-    const std::shared_ptr<Lease> lease(new Lease{this->shared_from_this(), *slot.device},
-                                       [](Lease* ended) { finish_outside_callback(ended, end_lease); });
-    DeviceOwner<B> owner(lease, slot.device.get());
+    std::shared_ptr<Lease> lease = slot.lease.lock();
+    if (!lease) {
+      lease.reset(new Lease{this->shared_from_this(), *slot.device},
+                  [](Lease* ended) { finish_outside_callback(ended, end_lease); });
+      slot.lease = lease;
+    }
+    // Buffers own the lease through their pools, which spares each of them two atomic operations.
+    DeviceOwner<B> owner(slot.device.get(), [held = std::move(lease)](DeviceState<B>* device) mutable {
+      const std::shared_ptr<Lease> last = std::move(held);
+      for (auto* pool : {&device->device_pool, &device->pinned_pool, &device->managed_pool})
+        pool->keep_while_used(last);
+    });
     slot.owners = owner;
     return owner;
   }
 
  private:
-  struct Slot {
-    std::unique_ptr<DeviceState<B>> device;
-    std::weak_ptr<DeviceState<B>> owners;
-  };
-
   /// What the owners of a device share.
   struct Lease {
     std::shared_ptr<PlatformState> platform;
     DeviceState<B>& device;
+  };
+
+  struct Slot {
+    std::unique_ptr<DeviceState<B>> device;
+    std::weak_ptr<DeviceState<B>> owners;
+    std::weak_ptr<Lease> lease;
   };
 
   PlatformState(typename B::Platform backend, const typename B::Options& options)
