@@ -1,7 +1,6 @@
 // Copies between the host and the GPU, from 4 bytes to 512 MiB, beside the raw driver. With --sweep, it instead times
 // staging with each count of threads and size of piece, which is where the numbers in memory/staging.hpp come from.
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstddef>
 #include <functional>
@@ -40,44 +39,21 @@ double median(std::vector<double> values) {
   return values[values.size() / 2];
 }
 
-/// The median seconds of each. They take turns, and each timed call follows one of its own kind.
-std::vector<double> race(const std::vector<Work>& contenders, double seconds_each) {
-  constexpr std::size_t fewest_rounds = 5;
-  std::vector<std::vector<double>> times(contenders.size());
-  for (double spent = 0; times[0].size() < fewest_rounds || spent < seconds_each * static_cast<double>(times.size());) {
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
-      spent += seconds_of(contenders[i]);
-      spent += times[i].emplace_back(seconds_of(contenders[i]));
-    }
-  }
-  std::vector<double> medians(times.size());
-  std::ranges::transform(times, medians.begin(), median);
-  return medians;
-}
-
 std::string in_words(std::size_t bytes) {
   if (bytes >= mebibyte) return std::to_string(bytes / mebibyte) + " MiB";
   return bytes >= kibibyte ? std::to_string(bytes / kibibyte) + " KiB" : std::to_string(bytes) + " B";
 }
 
-/// Prints the driver's microseconds, those of gpux, and how many times as fast gpux is.
-void compare(const Work& raw, const Work& ours, int calls = 1) {
-  const std::vector<double> times = race({raw, ours}, 0.03);
-  std::cout << " |" << std::setprecision(1) << std::setw(9) << times[0] * 1e6 / calls << std::setw(9)
-            << times[1] * 1e6 / calls << std::setprecision(3) << std::setw(7) << times[0] / times[1];
-}
-
 class Bench {
  public:
-  explicit Bench(const gpux::Device<Cuda>& device) : device_(device) {
-    driver_.context_push(device.native_handle()).value();
-    std::ranges::fill(pinned_, std::byte{1});
-  }
+  explicit Bench(const gpux::Device<Cuda>& device) : device_(device) { std::ranges::fill(pinned_, std::byte{1}); }
 
   void first_copies() {
     std::cout << "the first three uploads of 512 MiB, in ms:" << std::setprecision(1);
     for (int i = 0; i < 3; ++i) std::cout << ' ' << 1e3 * seconds_of([&] { copy_and_wait(ordinary_, buffer_); });
-    std::cout << '\n';
+    std::cout << "\n512 MiB into new memory, in ms: download "
+              << 1e3 * seconds_of([&] { stream_.download(buffer_).value(); }) << ", read "
+              << 1e3 * seconds_of([&] { stream_.read(buffer_).value(); }) << "\n\n";
   }
 
   void sizes() {
@@ -167,7 +143,7 @@ class Bench {
 
   void sweep() {
     gpux::detail::Staging<Cuda> staging(gpux::detail::Access::state(device_)->backend,
-                                        {.threads = 16, .chunk_bytes = 4 * mebibyte, .bytes_per_lane = 0});
+                                        {.threads = 16, .chunk_bytes = 4 * mebibyte, .bytes_per_lane = 1});
     std::cout << "times as fast as cuMemcpy, with 1, 2, 4, 6, 8, 12 and 16 threads\n    size    piece | upload, wait   "
                  "                           | download\n";
     for (std::size_t bytes = 32 * kibibyte; bytes <= largest; bytes *= bytes < 8 * mebibyte ? 2 : 4) {
@@ -184,6 +160,34 @@ class Bench {
   }
 
  private:
+  /// The median seconds of each. They take turns, and each timed call follows one of its own kind. The first is the raw
+  /// driver, and only it has the context current, as in a plain program of either kind.
+  [[nodiscard]] std::vector<double> race(const std::vector<Work>& contenders, double seconds_each) const {
+    constexpr std::size_t fewest_rounds = 5;
+    std::vector<std::vector<double>> times(contenders.size());
+    double spent = 0;
+    while (times[0].size() < fewest_rounds || spent < seconds_each * static_cast<double>(times.size())) {
+      for (std::size_t i = 0; i < contenders.size(); ++i) {
+        CUcontext context = device_.native_handle();
+        if (i == 0) driver_.context_push(context).value();
+        spent += seconds_of(contenders[i]);
+        spent += times[i].emplace_back(seconds_of(contenders[i]));
+        if (i == 0) driver_.context_pop(&context).value();
+      }
+    }
+    std::vector<double> medians(times.size());
+    std::ranges::transform(times, medians.begin(), median);
+    return medians;
+  }
+
+  /// Prints the driver's microseconds, those of gpux, and how many times as fast gpux is.
+  void compare(const Work& raw, const Work& ours, int calls = 1) const {
+    // Other users of the machine's memory make long copies vary, so those get more time.
+    const std::vector<double> times = race({raw, ours}, seconds_of(ours) < 1e-3 ? 0.02 : 0.25);
+    std::cout << " |" << std::setprecision(1) << std::setw(9) << times[0] * 1e6 / calls << std::setw(9)
+              << times[1] * 1e6 / calls << std::setprecision(3) << std::setw(7) << times[0] / times[1];
+  }
+
   void raw_copy(void* to, const void* from, std::size_t bytes) const {
     driver_.translator.status(copy_(device_pointer(to), device_pointer(from), bytes), "cuMemcpy").value();
   }

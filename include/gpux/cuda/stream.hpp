@@ -97,6 +97,8 @@ class Stream {
   }
 
   [[nodiscard]] Status sync() const {
+    // Making the context current would add 1% to a small copy. If the driver wants it, it says so.
+    if (!is_default(native_) && context_->driver().stream_synchronize.raw(native_) == CUDA_SUCCESS) return {};
     Status status = context_->call(&Driver::stream_synchronize, native_handle());
     if (is_fault(status)) callbacks_.wait();
     return status;

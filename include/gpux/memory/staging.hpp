@@ -30,9 +30,9 @@ struct StagingPlan {
 
 struct StagingLimits {
   unsigned threads = 12;
-  std::size_t chunk_bytes = std::size_t{1} << 20U;
+  std::size_t chunk_bytes = std::size_t{2} << 20U;
   /// Pinning is slow, so each thread's chunks have to be earned by copies of this many bytes.
-  std::size_t bytes_per_lane = std::size_t{8} << 20U;
+  std::size_t bytes_per_lane = std::size_t{32} << 20U;
 };
 
 /// For short turns among threads that have nothing else to do.
@@ -57,25 +57,33 @@ class Staging {
 
   /// What pays for a copy, as `bench-transfers --sweep` finds.
   [[nodiscard]] StagingPlan plan(const command::Copy& copy) const {
-    constexpr std::size_t fewest_bytes = std::size_t{4} << 20U;
-    constexpr std::size_t smallest_piece = std::size_t{256} << 10U;
-    const std::size_t bytes = total_bytes(copy);
-    if (bytes < fewest_bytes) return {};
+    constexpr std::size_t largest_small = std::size_t{128} << 10U;
+    constexpr std::size_t bytes_per_thread = std::size_t{4} << 20U;
+    constexpr std::size_t smallest_piece = std::size_t{512} << 10U;
     const bool is_upload = copy.from_kind == MemoryKind::ordinary && copy.to_kind == MemoryKind::device;
     const bool is_download = copy.from_kind == MemoryKind::device && copy.to_kind == MemoryKind::ordinary;
-    // An ordinary range may lie in pinned memory, and need no staging.
-    if (!(is_upload || is_download) || device_.may_reach(is_upload ? copy.from : copy.to)) return {};
-    const unsigned threads = std::min(limits_.threads, static_cast<unsigned>(usable_processors()));
-    if (threads < 3) return {};
-    return {threads, std::clamp(std::bit_floor(bytes / threads / 4), smallest_piece, limits_.chunk_bytes)};
+    const std::size_t bytes = total_bytes(copy);
+    if (is_download && bytes <= largest_small) return {1, bytes};
+    if (!(is_upload || is_download) || bytes < bytes_per_thread || is_pinned_already(copy)) return {};
+    // A shorter copy loses more by waking further threads, and by waiting for the slowest, than it gains.
+    const std::size_t threads = std::min({std::max(bytes / bytes_per_thread, fewest_threads + 1),
+                                          std::size_t{limits_.threads}, static_cast<std::size_t>(usable_processors())});
+    if (threads < fewest_threads) return {};
+    return {static_cast<unsigned>(threads),
+            std::clamp(std::bit_floor(bytes / 16), smallest_piece, limits_.chunk_bytes)};
   }
 
-  /// Returns once the ordinary side is done with; or, if no chunks are to be had, as a plain copy does.
+  /// Returns once the ordinary side is done with: after a download, the stream has been waited for.
   Status copy(Timeline<B>& timeline, const command::Copy& whole, StagingPlan plan) {
+    const bool is_upload = whole.from_kind == MemoryKind::ordinary;
+    // Small downloads earn their lane by their number.
+    constexpr std::size_t most_copies_per_lane = 256;
+    earned_bytes_ += std::max(total_bytes(whole), limits_.bytes_per_lane / most_copies_per_lane);
+    if (earned_lanes() < std::min<std::size_t>(plan.threads, fewest_threads)) return copy_unstaged(timeline, whole);
+    if (!is_upload && total_bytes(whole) <= plan.piece_bytes) return download_whole(timeline, whole);
+
     Job job{timeline, Pieces(whole, plan.piece_bytes)};
     const auto threads = static_cast<unsigned>(std::min<std::size_t>(plan.threads, job.pieces.size()));
-    const bool is_upload = whole.from_kind == MemoryKind::ordinary;
-    earned_bytes_ += total_bytes(whole);
     // If it comes to waiting for the stream's earlier work, one thread does.
     const bool must_wait = !is_upload || job.pieces.size() > std::size_t{threads} * chunks_per_lane;
     if (must_wait && !timeline.is_known_past(timeline.mark())) GPUX_TRY(timeline.sync());
@@ -87,14 +95,16 @@ class Staging {
       job.note(is_upload ? upload(job, *lane) : download(job, *lane));
       give_back(std::move(lane));
     });
-    if (job.next == 0) return timeline.submit(whole);
-    return std::move(job.status);
+    if (job.next == 0) return copy_unstaged(timeline, whole);  // No lane was free.
+    GPUX_TRY(job.status);
+    return is_upload ? Status() : timeline.sync();
   }
 
   [[nodiscard]] std::size_t pinned_bytes() const { return lanes_ * chunks_per_lane * limits_.chunk_bytes; }
 
  private:
   static constexpr std::size_t chunks_per_lane = 2;
+  static constexpr std::size_t fewest_threads = 3;  ///< With fewer, a large copy gains too little to rely on.
 
   struct Chunk {
     std::byte* bytes;
@@ -107,7 +117,7 @@ class Staging {
     typename B::Memory memory;
     std::vector<Chunk> chunks{};
     std::size_t turns = 0;
-    const Timeline<B>* stream = nullptr;  ///< Its last; only to compare.
+    SharedTally stream{};  ///< Stands for the one that used it last.
 
     Chunk& next_chunk() { return chunks[turns++ % chunks.size()]; }
   };
@@ -153,6 +163,18 @@ class Staging {
     }
   };
 
+  [[nodiscard]] std::size_t earned_lanes() const { return earned_bytes_ / limits_.bytes_per_lane; }
+
+  /// An ordinary range may lie in pinned memory.
+  [[nodiscard]] bool is_pinned_already(const command::Copy& copy) const {
+    return device_.may_reach(copy.from_kind == MemoryKind::ordinary ? copy.from : copy.to);
+  }
+
+  static Status copy_unstaged(Timeline<B>& timeline, const command::Copy& copy) {
+    GPUX_TRY(timeline.submit(copy));
+    return copy.to_kind == MemoryKind::ordinary ? timeline.sync() : Status();
+  }
+
   static Status upload(Job& job, Lane& lane) {
     while (const auto piece = job.take_piece()) {
       Chunk& chunk = lane.next_chunk();
@@ -177,7 +199,6 @@ class Staging {
     while (const auto piece = job.take_piece()) {
       Chunk& chunk = lane.next_chunk();
       const Detour detour(*piece, chunk.bytes, MemoryKind::pinned);
-      GPUX_TRY(job.wait_for(chunk));
       GPUX_TRY(job.submit(detour.in, chunk));
       GPUX_TRY(unpack());
       arriving = &chunk;
@@ -186,16 +207,28 @@ class Staging {
     return unpack();
   }
 
+  /// Saves a second wait: a driver waits within a copy to ordinary memory, but does not promise to.
+  Status download_whole(Timeline<B>& timeline, const command::Copy& whole) {
+    std::unique_ptr<Lane> lane = is_pinned_already(whole) ? nullptr : take_lane(timeline);
+    if (!lane) return copy_unstaged(timeline, whole);
+    const Detour detour(whole, lane->chunks.front().bytes, MemoryKind::pinned);
+    Status status = timeline.submit(detour.in);
+    if (status) status = timeline.sync();
+    if (status) copy_rows(detour.out);
+    give_back(std::move(lane));
+    return status;
+  }
+
   /// Never one that another stream has yet to read: that would make this stream wait for it.
   std::unique_ptr<Lane> take_lane(const Timeline<B>& stream) {
     std::unique_lock lock(mutex_);
     const auto found =
-        std::ranges::find_if(idle_, [&](auto& lane) { return lane->stream == &stream || is_free(*lane); });
+        std::ranges::find_if(idle_, [&](auto& lane) { return lane->stream == stream.tally() || is_free(*lane); });
     std::unique_ptr<Lane> lane;
     if (found != idle_.end()) {
       lane = std::move(*found);
       idle_.erase(found);
-    } else if (lanes_ < limits_.threads && (lanes_ + 1) * limits_.bytes_per_lane <= earned_bytes_) {
+    } else if (lanes_ < std::min<std::size_t>(limits_.threads, earned_lanes())) {
       ++lanes_;
       lock.unlock();
       // Without pinned memory the copy is only slower.
@@ -206,7 +239,7 @@ class Staging {
         earned_bytes_ = 0;
       }
     }
-    if (lane) lane->stream = &stream;
+    if (lane) lane->stream = stream.tally();
     return lane;
   }
 

@@ -54,7 +54,6 @@ Status copy_through_host(StreamState<A>& source, StreamState<B>& target, const c
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     const Detour detour(pieces[i], way.data(), MemoryKind::ordinary);
     GPUX_TRY(submit_copy(source, detour.in));
-    GPUX_TRY(source.sync("copy"));
     GPUX_TRY(submit_copy(target, detour.out));
   }
   return {};

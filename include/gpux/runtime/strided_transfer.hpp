@@ -82,8 +82,7 @@ Status submit_strided(StreamState<B>& stream, StridedCopy copy) {
   copy = folded(simplified(std::move(copy)));
   GPUX_TRY(check_blocks("copy", copy));
   GPUX_TRY(stream.device->tripwires.copy.pass());
-  GPUX_TRY(copy.for_each_block([&](const command::Copy& block) { return submit_copy(stream, block); }));
-  return copy.block.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
+  return copy.for_each_block([&](const command::Copy& block) { return submit_copy(stream, block); });
 }
 
 template <class B>

@@ -51,7 +51,7 @@ inline Expected<command::Copy> checked_copy(const Endpoint& from, const void* fr
   return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another buffer");
 }
 
-/// An ordinary target has its data only after a sync.
+/// Returns once an ordinary side is done with.
 template <class B>
 Status submit_copy(StreamState<B>& stream, const command::Copy& copy) {
   if constexpr (B::Stream::wants_staging) {
@@ -60,18 +60,17 @@ Status submit_copy(StreamState<B>& stream, const command::Copy& copy) {
       return stream.device->answer("copy", staging.copy(*stream.timeline, copy, plan));
     }
   }
-  return stream.submit("copy", copy);
+  GPUX_TRY(stream.submit("copy", copy));
+  return copy.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
 }
 
 template <class B>
 Status enqueue_copy(StreamState<B>& stream, const Endpoint& from, const Endpoint& to, std::size_t element_size) {
   GPUX_TRY(const command::Copy copy, checked_copy(from, stream.device.get(), to, stream.device.get(), element_size));
   if (from.bytes() == 0) return {};
-  if (copy.bytes > 0) {
-    GPUX_TRY(stream.device->tripwires.copy.pass());
-    GPUX_TRY(submit_copy(stream, copy));
-  }
-  return copy.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
+  if (copy.bytes == 0) return copy.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
+  GPUX_TRY(stream.device->tripwires.copy.pass());
+  return submit_copy(stream, copy);
 }
 
 template <class B>
