@@ -76,13 +76,13 @@ struct PendingArrival {
 };
 
 struct Block {
-  Block(Launch& of_launch, const Code& of_code)
+  Block(Launch& of_launch, const Code& of_code, std::size_t shared_margin)
       : launch(of_launch),
         code(of_code),
         shape(launch.grid().threads),
         registers(shape, code.slots),
         paths(shape, code),
-        memory(launch, code.sites),
+        memory(launch, code.sites, shared_margin),
         surroundings(launch.surroundings()) {}
 
   /// Gives the active threads a value, at no cost for each unless others still need the slot.

@@ -41,6 +41,15 @@ class Paths {
     patience = {};
   }
 
+  /// These threads become active, and the others count as exited.
+  void restart(const Mask& threads) {
+    restart();
+    alive_ = threads;
+    any_exited_ = true;
+    part_.assign(threads);
+    active_ = &part_;
+  }
+
   [[nodiscard]] GPUX_DETAIL_INLINE const ThreadSet& active() const { return *active_; }
   [[nodiscard]] const Mask& alive() const { return alive_; }
   /// Whether the active threads are all that have not exited.

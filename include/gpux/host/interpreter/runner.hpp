@@ -16,7 +16,7 @@ namespace gpux::detail::host::interpreter {
 /// A `BlockRunner`.
 class Runner {
  public:
-  Runner(Launch& launch, const Code& code) : block_(launch, code) {
+  Runner(Launch& launch, const Code& code, std::size_t shared_margin = 0) : block_(launch, code, shared_margin) {
     for (const auto& [preset, slot] : code.launch_presets) set(preset, slot);
   }
 
@@ -28,6 +28,29 @@ class Runner {
 
   GPUX_DETAIL_HOT void start(std::uint64_t index) {
     move_to(index);
+    restart();
+  }
+
+  // Compiled code has a runner too, for the steps that it leaves to the interpreter and for blocks that it gives up.
+
+  Block& block() { return block_; }
+
+  GPUX_DETAIL_INLINE void move_to(std::uint64_t index) {
+    ops::Surroundings& around = block_.surroundings;
+    if (index == block_.index + 1 && around.block[0] + 1 < around.blocks[0]) {
+      ++around.block[0];
+    } else {
+      around.block = ops::position_in(around.blocks, index);
+    }
+    around.multiprocessor = static_cast<std::uint32_t>(index) % around.multiprocessors;
+    block_.index = index;
+  }
+
+  /// Once threads have been made ready at their steps.
+  void take_over() { next_ = block_.paths.resume(); }
+
+  /// Clears what the block before has left.
+  GPUX_DETAIL_HOT void restart() {
     for (const auto& [preset, slot] : block_.code.block_presets) {
       block_.registers[slot].set_uniform(ops::special_value(preset.special, preset.value, block_.surroundings, 0));
     }
@@ -76,17 +99,6 @@ class Runner {
       if (step->instruction != nullptr) block_.notify(&Observer::step_starts, *step);
       if (block_.fault) return;
     }
-  }
-
-  GPUX_DETAIL_INLINE void move_to(std::uint64_t index) {
-    ops::Surroundings& around = block_.surroundings;
-    if (index == block_.index + 1 && around.block[0] + 1 < around.blocks[0]) {
-      ++around.block[0];
-    } else {
-      around.block = ops::position_in(around.blocks, index);
-    }
-    around.multiprocessor = static_cast<std::uint32_t>(index) % around.multiprocessors;
-    block_.index = index;
   }
 
   [[nodiscard]] Bits value_of(const Preset& preset, unsigned thread = 0) const {

@@ -26,10 +26,13 @@ struct Site {
 
 class BlockMemory {
  public:
-  BlockMemory(const Launch& launch, std::size_t sites)
+  /// Beside shared memory lie `shared_margin` bytes that exist, but that no access is allowed.
+  BlockMemory(const Launch& launch, std::size_t sites, std::size_t shared_margin)
       : launch_(launch),
         sites_(sites),
-        shared_(launch.plan().shared.dynamic_begin + launch.grid().dynamic_shared_bytes),
+        stretches_(stretches_of(launch)),
+        shared_storage_(shared_bytes() + 2 * shared_margin + cache_line),
+        shared_(host_pointer(align_up(reinterpret_cast<std::uintptr_t>(&shared_storage_[shared_margin]), cache_line)), shared_bytes()),
         kernel_frame_(launch.plan().kernel().frame.size),
         stack_size_(align_up(kernel_frame_, 16)),
         local_(allocate_zeroed(stack_size_ * launch.threads())) {}
@@ -132,12 +135,20 @@ class BlockMemory {
     return site;
   }
 
-  [[nodiscard]] SharedLayout::Stretch nearest_shared(std::int64_t address) const {
-    std::vector<SharedLayout::Stretch> stretches = launch_.plan().shared.stretches;
-    stretches.back().size += launch_.grid().dynamic_shared_bytes;
+  [[nodiscard]] std::size_t shared_bytes() const {
+    return launch_.plan().shared.dynamic_begin + launch_.grid().dynamic_shared_bytes;
+  }
+
+  static std::vector<SharedLayout::Stretch> stretches_of(const Launch& launch) {
+    std::vector<SharedLayout::Stretch> stretches = launch.plan().shared.stretches;
+    stretches.back().size += launch.grid().dynamic_shared_bytes;
     if (stretches.size() > 1 && stretches.back().size == 0 && stretches.back().variable == nullptr)
       stretches.pop_back();
-    return std::ranges::min(stretches, {}, [&](const SharedLayout::Stretch& stretch) {
+    return stretches;
+  }
+
+  [[nodiscard]] SharedLayout::Stretch nearest_shared(std::int64_t address) const {
+    return std::ranges::min(stretches_, {}, [&](const SharedLayout::Stretch& stretch) {
       return std::max(stretch.begin - address, address - stretch.begin - stretch.size + 1);
     });
   }
@@ -157,7 +168,9 @@ class BlockMemory {
   const Launch& launch_;
   std::vector<Site> sites_;
   const Site* first_site_ = sites_.data();
-  std::vector<std::byte> shared_;
+  std::vector<SharedLayout::Stretch> stretches_;
+  std::vector<std::byte> shared_storage_;
+  std::span<std::byte> shared_;
   std::uint32_t kernel_frame_;
   std::uint64_t stack_size_;
   Zeroed local_;

@@ -2,24 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <optional>
 #include <string>
 
-#include <cxxabi.h>
-
+#include <gpux/core/demangled.hpp>
 #include <gpux/host/kernel/block_memory.hpp>
 #include <gpux/host/kernel/report.hpp>
 
 namespace gpux::detail::host {
-
-inline std::string demangled(const std::string& name) {
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, Free> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr));
-  return plain ? plain.get() : name;
-}
 
 /// The first of the kernel's arguments that is, or holds, a pointer into `region`.
 inline std::optional<int> argument_for(const Launch& launch, const Region& region) {

@@ -121,9 +121,9 @@ class Launch {
   std::uint64_t number_;
   std::optional<Mapping> workspace_;
   std::atomic<std::uint64_t> faulty_ = ~std::uint64_t{0};
-  std::atomic<std::uint64_t> next_ = 0;
+  alignas(cache_line) std::atomic<std::uint64_t> next_ = 0;  // Apart from what each block reads.
 
-  std::mutex mutex_;
+  alignas(cache_line) std::mutex mutex_;
   std::optional<Error> fault_;
   std::map<std::uint64_t, std::string> printed_;
   std::size_t held_bytes_ = 0;

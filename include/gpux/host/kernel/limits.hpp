@@ -1,6 +1,7 @@
 // How much of each resource a kernel may use on the host.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace gpux::detail::host {
@@ -26,6 +27,8 @@ inline constexpr std::uint32_t most_live_values = 1 << 16;
 
 inline constexpr unsigned most_warps = 32;
 inline constexpr unsigned barrier_count = 16;
+
+inline constexpr std::size_t cache_line = 64;
 
 constexpr std::uint64_t align_up(std::uint64_t value, std::uint64_t alignment) {
   return (value + alignment - 1) / alignment * alignment;

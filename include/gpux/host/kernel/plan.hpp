@@ -53,9 +53,7 @@ struct KernelPlan {
 };
 
 inline Error unsupported(const ModuleImage& image, std::string_view kernel, std::string_view what, std::uint32_t line) {
-  return {Errc::unsupported, "kernel " + std::string(kernel) +
-                                 " cannot run on the host backend, which does not implement " + std::string(what) +
-                                 " (" + image.place(line) + ')'};
+  return failure(Errc::unsupported, "kernel ", kernel, " cannot run on the host backend, which does not implement ", what, " (", image.place(line), ')');
 }
 
 inline Status check_supported(const ModuleImage& image, const ptx::Function& function, std::string_view kernel) {
@@ -97,11 +95,8 @@ inline Error too_tangled(const ptx::Function& function) {
 
 inline Expected<Routine> prepare_routine(const ModuleImage& image, std::uint32_t index) {
   Routine routine{.index = index, .function = image.module().functions[index]};
-  // Fusion needs liveness too, and takes no limit.
-  if (ptx::live_on_entry(routine.function, ptx::basic_blocks(routine.function), most_live_pairs).empty()) {
+  if (!image.module().debug && !ptx::fuse_multiply_adds(routine.function, most_live_pairs))
     return too_tangled(routine.function);
-  }
-  if (!image.module().debug) ptx::fuse_multiply_adds(routine.function);
   make_returns_explicit(routine.function);
   ptx::expand_guards(routine.function);
   routine.blocks = ptx::ordered_blocks(routine.function);

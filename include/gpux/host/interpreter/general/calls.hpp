@@ -67,21 +67,20 @@ inline std::uint64_t call_bytes(const Step& call, const Callee& callee) {
   return sizeof(Activation) + call.saved.size() * sizeof(Bits) + callee.routine->frame.size;
 }
 
-inline void enter(Block& block, const Step& step, unsigned thread, const Callee& callee) {
+/// All of a call but its arguments. False after a fault.
+inline bool push_activation(Block& block, const Step& step, unsigned thread, const Callee& callee) {
   ThreadState& state = block.state_of(thread);
   if (state.activations.size() == deepest_call) {
     block.fail(FaultKind::stack_overflow, "calls nest more than " + std::to_string(deepest_call) + " deep", step,
                thread);
-    return;
+    return false;
   }
   block.call_bytes += call_bytes(step, callee);
   if (block.call_bytes > most_call_bytes) {
     block.fail(FaultKind::stack_overflow, "the block's calls hold over " + counted(most_call_bytes, "byte"), step,
                thread);
-    return;
+    return false;
   }
-  const auto arguments = std::span(step.in).subspan(1);
-  pack(block, thread, arguments);
   RegisterFile& registers = block.registers;
   for (const Slot slot : step.saved) state.saved_registers.push_back(registers.read(registers.whole(slot), thread));
   const Use frame = registers.whole(block.code.frame);
@@ -89,10 +88,16 @@ inline void enter(Block& block, const Step& step, unsigned thread, const Callee&
   state.activations.push_back({&step, &callee, static_cast<std::uint32_t>(registers.read(frame, thread)), top});
 
   const std::uint64_t begin = align_up(top, callee.routine->frame.alignment);
-  if (!move_stack_top(block, step, thread, begin + callee.routine->frame.size)) return;
+  if (!move_stack_top(block, step, thread, begin + callee.routine->frame.size)) return false;
   registers.write(frame, thread, begin);
   block.notify(&Observer::function_starts, thread, callee, top, static_cast<std::uint32_t>(begin));
-  unpack(block, thread, arguments, callee.parameters);
+  return true;
+}
+
+inline void enter(Block& block, const Step& step, unsigned thread, const Callee& callee) {
+  const auto arguments = std::span(step.in).subspan(1);
+  pack(block, thread, arguments);
+  if (push_activation(block, step, thread, callee)) unpack(block, thread, arguments, callee.parameters);
 }
 
 /// The first source is the function's address, and the others are its arguments.

@@ -26,6 +26,17 @@ inline Value knowing_zeros(Value value, unsigned zeros) {
   return value;
 }
 
+inline Value knowing_most(Value value, std::uint64_t most) {
+  value.bound = most;
+  return value;
+}
+
+/// All ones if it does not fit.
+inline std::uint64_t saturated_sum(std::uint64_t a, std::uint64_t b) { return a + b < a ? ~std::uint64_t{0} : a + b; }
+inline std::uint64_t saturated_product(std::uint64_t a, std::uint64_t b) {
+  return __builtin_mul_overflow(a, b, &a) ? ~std::uint64_t{0} : a;
+}
+
 inline Value extract(const Value& vector, const Value& lane) {
   Builder& b = *vector.builder;
   if (vector.is_constant()) return b.constant(vector.type.scalar(), vector.bits);
@@ -117,8 +128,10 @@ inline Value resize(const Value& value, Type element, bool is_signed = false) {
     return value.builder->constant(value.type.of(element),
                                    is_signed ? static_cast<std::uint64_t>(value.as_signed()) : value.bits);
   }
-  const char* extension = is_signed ? "sext" : "zext";
-  return knowing_zeros(cast(element.bits() < value.type.bits() ? "trunc" : extension, value, element), value.zeros);
+  const bool copies_sign = is_signed && value.most() > value.type.all_ones() / 2;
+  const char* extension = copies_sign ? "sext" : "zext";
+  const Value result = cast(element.bits() < value.type.bits() ? "trunc" : extension, value, element);
+  return knowing_most(knowing_zeros(result, value.zeros), copies_sign ? element.all_ones() : value.most());
 }
 
 /// One whose result and arguments have one type, such as "fma" or "umin". `flags` follow those as they are.
@@ -153,7 +166,7 @@ Value commutative(std::string_view opcode, Value a, Value b, std::uint64_t neutr
 // These are for integers.
 
 inline Value operator+(const Value& a, const Value& b) {
-  return commutative("add", a, b, 0, std::min(a.zeros, b.zeros), std::plus{});
+  return knowing_most(commutative("add", a, b, 0, std::min(a.zeros, b.zeros), std::plus{}), saturated_sum(a.most(), b.most()));
 }
 inline Value operator|(const Value& a, const Value& b) {
   return commutative("or", a, b, 0, std::min(a.zeros, b.zeros), std::bit_or{});
@@ -163,11 +176,11 @@ inline Value operator^(const Value& a, const Value& b) {
 }
 inline Value operator*(const Value& a, const Value& b) {
   if (a.is(0) || b.is(0)) return a.builder->constant(common_type(a, b), 0);
-  return commutative("mul", a, b, 1, a.zeros + b.zeros, std::multiplies{});
+  return knowing_most(commutative("mul", a, b, 1, a.zeros + b.zeros, std::multiplies{}), saturated_product(a.most(), b.most()));
 }
 inline Value operator&(const Value& a, const Value& b) {
   if (a.is(0) || b.is(0)) return a.builder->constant(common_type(a, b), 0);
-  return commutative("and", a, b, ~std::uint64_t{0}, std::max(a.zeros, b.zeros), std::bit_and{});
+  return knowing_most(commutative("and", a, b, ~std::uint64_t{0}, std::max(a.zeros, b.zeros), std::bit_and{}), std::min(a.most(), b.most()));
 }
 inline Value operator-(const Value& a, const Value& b) {
   if (b.is_constant()) return a + b.like(0 - b.bits);
@@ -179,14 +192,15 @@ inline Value operator<<(const Value& a, const Value& b) {
 }
 
 inline Value shift_right(const Value& a, const Value& b, bool is_signed) {
+  is_signed = is_signed && a.most() > a.type.all_ones() / 2;
   if (!b.is_constant()) return binary(is_signed ? "ashr" : "lshr", a, b);
   if (b.is(0)) return splat(a, b.type.lanes);
-  if (a.is_constant()) {
-    return a.builder->constant(common_type(a, b),
-                               is_signed ? static_cast<std::uint64_t>(a.as_signed() >> b.bits) : a.bits >> b.bits);
+  const std::uint64_t most = is_signed ? a.type.all_ones() : a.most() >> b.bits;
+  if (a.is_constant() || most == 0) {
+    return a.builder->constant(common_type(a, b), is_signed ? static_cast<std::uint64_t>(a.as_signed() >> b.bits) : most);
   }
-  return knowing_zeros(binary(is_signed ? "ashr" : "lshr", a, b),
-                       a.zeros > b.bits ? a.zeros - static_cast<unsigned>(b.bits) : 0);
+  const unsigned zeros = a.zeros > b.bits ? a.zeros - static_cast<unsigned>(b.bits) : 0;
+  return knowing_most(knowing_zeros(binary(is_signed ? "ashr" : "lshr", a, b), zeros), most);
 }
 
 /// Brings in zeros.

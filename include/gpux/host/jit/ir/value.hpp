@@ -76,6 +76,7 @@ struct Value {
   Kind kind = Kind::constant;
   std::uint8_t zeros = 0;  ///< How many of an integer's low bits are known to be zero.
   std::uint64_t bits = 0;
+  std::uint64_t bound = ~std::uint64_t{0};  ///< See `most`.
 
   friend bool operator==(const Value& a, const Value& b) {
     return a.type == b.type && a.kind == b.kind && a.bits == b.bits;
@@ -84,6 +85,9 @@ struct Value {
   [[nodiscard]] bool is_constant() const { return kind == Kind::constant; }
   [[nodiscard]] bool is(std::uint64_t constant) const { return is_constant() && bits == (constant & type.all_ones()); }
   [[nodiscard]] bool is_vector() const { return type.is_vector(); }
+
+  /// What an integer is known not to exceed, when read as unsigned.
+  [[nodiscard]] std::uint64_t most() const { return is_constant() ? bits : std::min(bound, type.all_ones()); }
 
   /// Of a constant.
   [[nodiscard]] std::int64_t as_signed() const {

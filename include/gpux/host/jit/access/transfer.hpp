@@ -1,0 +1,106 @@
+// `ld` and `st`.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include <gpux/host/jit/access/local.hpp>
+#include <gpux/host/jit/access/route.hpp>
+#include <gpux/host/jit/access/shared_groups.hpp>
+
+namespace gpux::detail::host::jit {
+
+/// A GPU hides the latency of memory behind other warps. Here, the next gangs and blocks mostly want the next bytes,
+/// but in more streams than the processor follows by itself.
+inline void prefetch_ahead(const Emitter& e, const Value& anchor, const Spread& spread, const Payload& payload) {
+  const std::optional<unsigned> lanes = lanes_to_store_together(spread, payload);
+  const ops::Triple& extents = e.translation.variant.threads;
+  if (!lanes || (!e.loops.empty() && extents[1] * extents[2] > 1)) return;
+  const Bits distance = e.loops.empty() ? 1024 : 512;
+  for (unsigned first = 0; first < warp_size; first += *lanes) {
+    for (unsigned line = 0; line < *lanes * payload.size; line += 64)
+      prefetch(anchor + spread.strided(first) + (spread.offsets[first] + distance + line));
+  }
+}
+
+class Transfer {
+ public:
+  Transfer(Emitter& e, const Step& step) : e_(e), step_(step), payload_(step), address_(e.read(step.in[0])) {
+    for (unsigned i = 0; is(step, "st"_op) && i < payload_.count; ++i)
+      data_.push_back(resized(e.read(step.in[1 + i]), payload_.element));
+  }
+
+  void write(SharedGroups& groups) {
+    if (const std::optional<Datum> address = local::address_of(e_, step_, address_)) {
+      local::transfer(e_, step_, *address, data_);
+    } else if (const auto checked = groups.reach(step_, address_)) {
+      e_.write_results(step_, move(checked->anchor, checked->spread));
+    } else {
+      write_with_window();
+    }
+  }
+
+ private:
+  [[nodiscard]] bool may_be_local() const {
+    if (step_.space == ptx::Space::local || step_.space == ptx::Space::param) return !address_.is_constant();
+    return step_.space == ptx::Space::generic && e_.translation.has_generic_locals;
+  }
+
+  [[nodiscard]] ir::Values values() const {
+    ir::Values values;
+    for (const Datum& datum : data_) values.push_back(value_of(datum));
+    return values;
+  }
+
+  ir::Values move(const Value& anchor, const Spread& spread) {
+    if (step_.space == ptx::Space::global) prefetch_ahead(e_, anchor, spread, payload_);
+    if (data_.empty()) return load_spread(anchor, spread, payload_);
+    store_spread(e_, anchor, spread, payload_, values(), step_.space == ptx::Space::shared ? Sharing::own : Sharing::shared);
+    return {};
+  }
+
+  ir::Values move(const Places& places) {
+    if (data_.empty()) return gather(places, payload_);
+    scatter(e_, places, values(), payload_.element.bytes());
+    return {};
+  }
+
+  void write_with_window() {
+    const bool is_ordered = interpreter::is_strong(*step_.instruction) && step_.space != ptx::Space::shared;
+    if (is_ordered) e_.builder.emit(ir::nothing, "fence acq_rel");
+    Route route(e_, step_);
+    route.request.is_uniform = address_.is_uniform() && !may_be_local();
+    if (const std::optional<Spread> spread = spread_of(address_); spread && is_aligned(*spread, payload_)) {
+      route.arrive(move(route.reach(*spread), *spread));
+    } else {
+      try_guess(route);
+      route.arrive(move(route.reach_each(resized(address_, ir::i64))));
+    }
+    route.finish();
+    if (is_ordered) e_.builder.emit(ir::nothing, "fence acq_rel");
+    if (!data_.empty() && may_be_local()) e_.flow.passed.clear();
+  }
+
+  void try_guess(Route& route) {
+    const std::optional<Guess> guess = guess_at(address_, payload_.size, e_.translation.program.gangs.row_width());
+    if (!guess || !is_aligned(guess->spread, payload_)) return;
+    const ir::Label wrong = e_.builder.label();
+    e_.builder.continue_if(e_.for_all_running(guess->holds), wrong);
+    route.arrive(move(route.reach(guess->spread, wrong), guess->spread));
+    e_.builder.begin(wrong);
+  }
+
+  Emitter& e_;
+  const Step& step_;
+  Payload payload_;
+  Datum address_;
+  std::vector<Datum> data_;  // Empty for a load.
+};
+
+/// The interpreter keeps a strong access of several elements in one piece, under a lock.
+inline bool can_write_transfer(const Step& step) {
+  return step.count == 1 || step.space == ptx::Space::shared || !interpreter::is_strong(*step.instruction);
+}
+
+}  // namespace gpux::detail::host::jit

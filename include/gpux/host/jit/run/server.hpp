@@ -1,0 +1,203 @@
+// Carries out the requests of compiled code, mostly by running one step of the interpreter.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include <gpux/core/guard.hpp>
+#include <gpux/host/interpreter/general/meetings.hpp>
+#include <gpux/host/jit/run/state.hpp>
+#include <gpux/host/jit/steps/emitter.hpp>
+#include <gpux/host/kernel/float_mode.hpp>
+
+namespace gpux::detail::host::jit {
+
+class Server {
+ public:
+  explicit Server(BlockState& state) : state_(state), block_(state.block()) {
+    if (!state.exists()) return;
+    state.workspace().serve = serve;
+    state.workspace().server = this;
+  }
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+ private:
+  static std::uint64_t serve(Workspace* workspace, std::uint32_t number, std::uint32_t lanes) noexcept {
+    Server& self = *static_cast<Server*>(workspace->server);
+    const Request& request = self.state_.program.requests[number];
+    if (self.state_.program.flushes) set_float_mode({});
+    std::uint64_t reply = 0;
+    const Status served = guard(Errc::out_of_memory, "compiled kernel", [&] { reply = self.answer(request, lanes); });
+    if (!served) reply = self.give_up(request, served.error());
+    if (self.state_.program.flushes) set_float_mode({.flushes = true});
+    return reply;
+  }
+
+  /// The block is lost, so its gang's own memory will do for a diversion.
+  std::uint64_t give_up(const Request& request, const Error& error) {
+    state_.needs_settling = true;
+    state_.fault.offer({}, error);
+    if (request.service == Service::divert) return reinterpret_cast<std::uintptr_t>(state_.memory_of(gang()));
+    return static_cast<Bits>(Reply::fault);
+  }
+
+  [[nodiscard]] unsigned gang() const { return state_.workspace().gang; }
+
+  std::uint64_t answer(const Request& request, std::uint32_t lanes) {
+    if (request.service == Service::divert) return divert(request, lanes);
+    if (state_.fault.error() && state_.fault.precedes(time_of(request.moment, state_.bytes()))) return static_cast<Bits>(Reply::fault);
+    state_.prepare_interpreter();
+    const Threads threads = state_.threads(gang(), lanes);
+    switch (request.service) {
+      case Service::park: return static_cast<Bits>(park(request, lanes));
+      case Service::probe: return static_cast<Bits>(probe(request, threads));
+      default: return static_cast<Bits>(run_step(request, threads));
+    }
+  }
+
+  [[nodiscard]] ops::Row evaluate(const Stored& stored) const {
+    return Evaluation::of(stored, stored.is_at_home ? state_.memory_of(gang()) : state_.bytes());
+  }
+
+  std::uint64_t divert(const Request& request, std::uint32_t lanes) {
+    const std::byte* memory = state_.memory_of(gang());
+    state_.needs_settling = true;
+    state_.diverted.push_back({gang(), lanes, request.region, {memory, memory + state_.workspace().gang_bytes}});
+    return reinterpret_cast<std::uintptr_t>(state_.diverted.back().memory.data());
+  }
+
+  Reply park(const Request& request, std::uint32_t lanes) {
+    Parked parked{gang(), lanes, request.step, request.scope};
+    for (const auto& [slot, stored] : request.operands) parked.slots.emplace_back(slot, evaluate(stored));
+    state_.needs_settling = true;
+    state_.parked.push_back(std::move(parked));
+    return Reply::done;
+  }
+
+  Reply note_fault(const Moment& moment) {
+    state_.needs_settling = true;
+    state_.fault.offer(time_of(moment, state_.bytes()), *std::exchange(block_.fault, std::nullopt));
+    return Reply::fault;
+  }
+
+  Reply probe(const Request& request, const Threads& threads) {
+    const ops::Row addresses = evaluate(request.operands[0].stored);
+    for (const Request::Member& member : request.members) {
+      const unsigned size = interpreter::general::access_size(*member.step);
+      for (const unsigned lane : threads.lanes()) {
+        const auto address = static_cast<std::uint32_t>(addresses[lane] + static_cast<Bits>(member.distance));
+        if (block_.reach(*member.step, {threads[lane], ptx::Space::shared, address, size, size, action_of(*member.step)}) != nullptr) continue;
+        note_fault({request.moment.loops, member.serial});
+        state_.workspace().is_doomed = 1;
+        return &member == request.members.data() ? Reply::fault : Reply::done;
+      }
+    }
+    return Reply::done;
+  }
+
+  static Action action_of(const Step& step) {
+    if (is(step, "ld"_op) || is(step, "ldu"_op)) return Action::read;
+    return is(step, "st"_op) ? Action::write : Action::update;
+  }
+
+  Reply run_step(const Request& request, const Threads& threads) {
+    const Step& step = *request.step;
+    if (!enter_scope(state_.program.scopes[request.scope], threads))
+      return static_cast<Reply>(give_up(request, Error(Errc::out_of_memory, "no memory is left for a block's local memory")));
+    for (const auto& [slot, stored] : request.operands) threads.overwrite(slot, evaluate(stored));
+    const std::vector<LocalBytes> locals = locals_touched_by(request, threads);
+    copy(locals, threads, false);
+    if (request.service == Service::meet) {
+      if (!meet(step, threads)) return Reply::apart;
+    } else {
+      block_.paths.restart(threads.mask());
+      step.run(block_, step);
+    }
+    if (block_.fault) return note_fault(request.moment);
+    copy(locals, threads, true);
+    std::byte* result = state_.bytes() + request.results;
+    for (const Use& use : results_of(step)) threads.read(use.slot, request.is_uniform, std::exchange(result, result + result_bytes));
+    if (request.window) renew_window(request);
+    if (is(step, "call"_op)) forget_windows();  // It may have been `free`.
+    return Reply::done;
+  }
+
+  bool enter_scope(const Scope& scope, const Threads& threads) {
+    if (state_.program.scopes.size() == 1) return true;
+    block_.registers[block_.code.frame].set_uniform(scope.frame);
+    bool fits = true;
+    for (const unsigned lane : threads.lanes()) fits = fits && block_.memory.set_stack_top(threads[lane], scope.stack_top);
+    return fits;
+  }
+
+  struct LocalBytes {
+    unsigned lane;
+    Bits begin;
+    Bits end;
+  };
+
+  std::vector<LocalBytes> locals_touched_by(const Request& request, const Threads& threads) {
+    const Step& step = *request.step;
+    const Bits top = state_.program.scopes[request.scope].stack_top;
+    const bool is_transfer = action_of(step) != Action::update;
+    const bool may_touch = (is_transfer || is(step, "call"_op) || is(step, "wmma"_op)) && top > 0 &&
+                           (step.space == ptx::Space::generic || step.space == ptx::Space::local || step.space == ptx::Space::param);
+    std::vector<LocalBytes> touched;
+    for (const unsigned lane : may_touch ? threads.lanes() : LaneSet{}) {
+      const Bits window = step.space == ptx::Space::generic ? ops::local_window : 0;
+      const Bits begin = is_transfer ? block_.registers.read(step.in[0], threads[lane]) - window : 0;
+      if (begin < top) touched.push_back({lane, begin, is_transfer ? std::min(top, begin + interpreter::general::access_size(step)) : top});
+    }
+    return touched;
+  }
+
+  void copy(const std::vector<LocalBytes>& locals, const Threads& threads, bool is_back) const {
+    for (const auto& [lane, begin, end] : locals) threads.copy_locals(state_.memory_of(gang()), lane, begin, end, is_back);
+  }
+
+  /// False, with nothing done, unless each lane has all those with it that it names.
+  bool meet(const Step& step, const Threads& threads) {
+    std::vector<interpreter::Waiter> groups;
+    for (const unsigned lane : threads.lanes()) {
+      std::uint32_t key = step.instruction->has(".aligned"_mod) ? all_lanes : threads.lanes().mask;
+      if (interpreter::has_member_mask(*step.instruction)) key = static_cast<std::uint32_t>(block_.registers.read(step.in.back(), threads[lane]));
+      const auto group = std::ranges::find(groups, key, &interpreter::Waiter::key);
+      (group != groups.end() ? *group : groups.emplace_back(interpreter::Waiter{&step, 0, key})).lanes |= 1U << lane;
+    }
+    const std::uint32_t alive = state_.workspace().alive;
+    if (std::ranges::any_of(groups, [&](const auto& group) { return (group.key & alive & ~group.lanes) != 0; })) return false;
+    for (const interpreter::Waiter& group : groups) interpreter::general::carry_out(block_, gang(), {&group, 1}, group.lanes);
+    return true;
+  }
+
+  void renew_window(const Request& request) {
+    const Site& site = block_.memory.site(request.step->site);
+    const Window& window = site.window;
+    const Bits to_host = reinterpret_cast<std::uintptr_t>(window.host) - window.begin;
+    const bool is_usable = window.actual != ptx::Space::local && window.allows(action_of(*request.step)) &&
+                           (request.step->space != ptx::Space::global || to_host == 0);
+    const auto room = [&](Bits span) { return is_usable && window.size >= span ? window.size - span + 1 : 0; };
+    const CachedWindow cached{window.begin, room(request.span), room(interpreter::general::access_size(*request.step)), to_host};
+    std::memcpy(state_.bytes() + *request.window, &cached, sizeof cached);
+    windows_[*request.window] = site.region.storage;
+  }
+
+  void forget_windows() {
+    for (const auto& [place, storage] : windows_) std::memset(state_.bytes() + place, 0, sizeof(CachedWindow));
+    windows_.clear();
+  }
+
+  BlockState& state_;
+  interpreter::Block& block_;
+  std::map<std::uint32_t, std::shared_ptr<const void>> windows_;  // By their places; they keep their memory alive.
+};
+
+}  // namespace gpux::detail::host::jit
