@@ -195,6 +195,8 @@ class Walk {
       e_.builder.begin(e_.builder.label());
       return;
     }
+    // Where a branch was constant, all the edges that are left can have a value that is not at hand here.
+    for (Edge& edge : edges) edge.horizon = std::min(edge.horizon, static_cast<std::uint64_t>(before.start));
     const std::uint32_t limit = loops_.empty() ? 0 : loops_.back().party().id;
     const std::uint32_t party = e_.parties.union_of(parties_of(edges), parties_of(edges_), limit);
     enter(node, Junction(e_, std::move(edges), party).write(before, end));
