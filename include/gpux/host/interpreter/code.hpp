@@ -44,7 +44,9 @@ struct SlotSet {
   void erase(Slot slot) {
     if (slot / 64 < words.size()) words[slot / 64] &= ~(std::uint64_t{1} << (slot % 64));
   }
-  [[nodiscard]] bool contains(Slot slot) const { return slot / 64 < words.size() && (words[slot / 64] >> (slot % 64) & 1) != 0; }
+  [[nodiscard]] bool contains(Slot slot) const {
+    return slot / 64 < words.size() && (words[slot / 64] >> (slot % 64) & 1) != 0;
+  }
   [[nodiscard]] std::vector<Slot> members() const {
     std::vector<Slot> slots;
     for (Slot slot = 0; slot < words.size() * 64; ++slot) {

@@ -58,10 +58,10 @@ class Candidate {
   Status build(Effort effort) {
     GPUX_TRY(const Target target, host_target());
     if (!translated_) translated_.emplace(translate(plan_, code_, variant_, target));
-    std::optional<MachineCode> code = MachineCode::cached(translated_->text, passes);
+    std::optional<MachineCode> code = MachineCode::cached(translated_->text, translated_->passes);
     if (!code && effort == Effort::look_up) return {};
     if (!code) {
-      GPUX_TRY(code, MachineCode::compile(translated_->text, passes));
+      GPUX_TRY(code, MachineCode::compile(translated_->text, translated_->passes));
     }
     GPUX_TRY(compiled_, Compiled::of(std::exchange(translated_, std::nullopt)->program, std::move(*code)));
     ready_.store(&*compiled_, std::memory_order_release);

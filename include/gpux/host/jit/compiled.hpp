@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -11,9 +10,6 @@
 #include <gpux/host/jit/translate.hpp>
 
 namespace gpux::detail::host::jit {
-
-/// The translation has done the work of most passes, and the others would cost more time than they gain.
-inline constexpr std::string_view passes = "function(mem2reg,simplifycfg,early-cse,instcombine,simplifycfg,loop-mssa(licm),adce)";
 
 struct Compiled {
   static Expected<Compiled> of(Program program, MachineCode code) {

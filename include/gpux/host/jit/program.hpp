@@ -87,8 +87,8 @@ enum class Service : std::uint8_t {
   interpret,  ///< Runs the step in the interpreter.
   meet,       ///< Applies its `WarpFunction`, if the lanes have met.
   probe,      ///< Checks the accesses of `members`.
-  park,    ///< The lanes stop at the step, and the interpreter will run the rest of the block.
-  divert,  ///< Only some lanes have reached a barrier. Gives other homes for their registers.
+  park,       ///< The lanes stop at the step, and the interpreter will run the rest of the block.
+  divert,     ///< Only some lanes have reached a barrier. Gives other homes for their registers.
 };
 
 struct Request {
@@ -108,7 +108,8 @@ struct Request {
   std::uint32_t results = 0;
   bool is_uniform = false;
   std::optional<std::uint32_t> window{};  ///< The place of a `CachedWindow` to renew.
-  std::uint64_t span = 0;
+  std::uint64_t span = 0;                 ///< In bytes: of a whole gang's access, and of one lane's.
+  std::uint64_t size = 0;
   std::vector<Member> members{};
   std::uint32_t region = 0;  ///< For `divert`: the one after the barrier.
 };

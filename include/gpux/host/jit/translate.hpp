@@ -39,7 +39,8 @@ inline void start_gang(Emitter& e, const Region& region, const Barriers& barrier
   store(mask.like(0), place);
   store(e.gang, e.field(offsetof(Workspace, gang)));
   const Value gang_bytes = load_invariant(ir::i64, e.field(offsetof(Workspace, gang_bytes)));
-  e.gang_memory = load_invariant(ir::i64, e.field(offsetof(Workspace, gang_memory))) + resize(e.gang, ir::i64) * gang_bytes;
+  e.gang_memory =
+      load_invariant(ir::i64, e.field(offsetof(Workspace, gang_memory))) + resize(e.gang, ir::i64) * gang_bytes;
   e.presets.enter_gang(e.gang);
 }
 
@@ -68,13 +69,18 @@ inline void write_region(Translation& translation, std::size_t number, const Out
   builder.define(function_name(number), "i32");
 }
 
+/// The translation has done the work of most passes, and the others would cost more time than they gain.
+inline constexpr const char* passes = "function(mem2reg,simplifycfg,early-cse,simplifycfg,loop-mssa(licm),adce)";
+
 struct Translated {
   Program program;
   std::string text;
+  std::string passes;
 };
 
 /// The program points into the code. Regions are written again until each fits what all its barriers bring.
-[[gnu::noinline]] inline Translated translate(const KernelPlan& plan, const interpreter::Code& code, const Variant& variant, const Target& target) {
+[[gnu::noinline]] inline Translated translate(const KernelPlan& plan, const interpreter::Code& code,
+                                              const Variant& variant, const Target& target) {
   Program program{Gangs(variant.threads, depends_on_warps(code))};
   program.flushes = lanes::wants_flushing(plan, target);
   program.can_poll = std::ranges::any_of(code.steps, polls);
@@ -90,7 +96,7 @@ struct Translated {
     }
   } while (translation.has_changed);
   std::string text = translation.module.text();
-  return {std::move(program), std::move(text)};
+  return {std::move(program), std::move(text), passes};
 }
 
 }  // namespace gpux::detail::host::jit

@@ -25,7 +25,8 @@ struct Variant {
 
 template <class Test>
 bool any_instruction(const KernelPlan& plan, Test test) {
-  return std::ranges::any_of(plan.routines, [&](const Routine& routine) { return std::ranges::any_of(routine.function.body, test); });
+  return std::ranges::any_of(plan.routines,
+                             [&](const Routine& routine) { return std::ranges::any_of(routine.function.body, test); });
 }
 
 class Translation {
@@ -38,7 +39,7 @@ class Translation {
 
   /// Forgets all but the regions and the forms of their registers.
   void restart() {
-    module = {};
+    module = ir::Module({target.has_avx512, target.has_avx2});
     has_changed = false;
     program.requests.clear();
     program.presets.clear();
@@ -94,8 +95,11 @@ class Translation {
 
   /// Whether a generic address can be a local one, which means other bytes to each thread.
   const bool has_generic_locals = any_instruction(plan, [](const ptx::Instruction& instruction) {
-    const auto is_local = [](const ptx::Operand& operand) { return operand.kind == ptx::Operand::Kind::local_variable; };
-    if (instruction.opcode == "cvta"_op) return instruction.space == ptx::Space::local || instruction.space == ptx::Space::param;
+    const auto is_local = [](const ptx::Operand& operand) {
+      return operand.kind == ptx::Operand::Kind::local_variable;
+    };
+    if (instruction.opcode == "cvta"_op)
+      return instruction.space == ptx::Space::local || instruction.space == ptx::Space::param;
     return instruction.space == ptx::Space::generic && instruction.opcode != "call"_op &&
            std::ranges::any_of(instruction.operands, is_local);
   });

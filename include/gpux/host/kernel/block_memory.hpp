@@ -32,7 +32,8 @@ class BlockMemory {
         sites_(sites),
         stretches_(stretches_of(launch)),
         shared_storage_(shared_bytes() + 2 * shared_margin + cache_line),
-        shared_(host_pointer(align_up(reinterpret_cast<std::uintptr_t>(&shared_storage_[shared_margin]), cache_line)), shared_bytes()),
+        shared_(host_pointer(align_up(reinterpret_cast<std::uintptr_t>(&shared_storage_[shared_margin]), cache_line)),
+                shared_bytes()),
         kernel_frame_(launch.plan().kernel().frame.size),
         stack_size_(align_up(kernel_frame_, 16)),
         local_(allocate_zeroed(stack_size_ * launch.threads())) {}

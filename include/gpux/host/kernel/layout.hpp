@@ -41,7 +41,8 @@ inline Expected<Frame> lay_out_frame(const ModuleImage& image, const ptx::Functi
     const std::uint32_t gap = image.device().machine.check && variable.space == ptx::Space::local ? local_gap : 0;
     const std::uint64_t address = align_up(frame.size + gap, variable.alignment);
     if (variable.size > most_stack_bytes || address + variable.size > most_stack_bytes) {
-      return failure(Errc::compile_failed, image.place(variable.line), ": with ", variable.name, ", ", function.name, " needs over ", most_stack_bytes, " bytes of local memory");
+      return failure(Errc::compile_failed, image.place(variable.line), ": with ", variable.name, ", ", function.name,
+                     " needs over ", most_stack_bytes, " bytes of local memory");
     }
     frame.addresses[i] = static_cast<std::uint32_t>(address);
     frame.size = static_cast<std::uint32_t>(address + variable.size + gap);
@@ -90,7 +91,7 @@ inline Status place_shared(const ModuleImage& image, std::uint32_t gap, SharedLa
     const std::uint64_t begin = align_up(end, variable.alignment);
     if (variable.size > most_static_shared_bytes || begin + variable.size > most_static_shared_bytes) {
       return failure(Errc::compile_failed, image.place(variable.line), ": with ", variable.name,
-                                             ", a kernel needs more shared memory than any device has");
+                     ", a kernel needs more shared memory than any device has");
     }
     if (variable.linkage == ptx::Linkage::external) {
       dynamic = &variable;

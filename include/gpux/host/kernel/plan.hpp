@@ -53,7 +53,8 @@ struct KernelPlan {
 };
 
 inline Error unsupported(const ModuleImage& image, std::string_view kernel, std::string_view what, std::uint32_t line) {
-  return failure(Errc::unsupported, "kernel ", kernel, " cannot run on the host backend, which does not implement ", what, " (", image.place(line), ')');
+  return failure(Errc::unsupported, "kernel ", kernel, " cannot run on the host backend, which does not implement ",
+                 what, " (", image.place(line), ')');
 }
 
 inline Status check_supported(const ModuleImage& image, const ptx::Function& function, std::string_view kernel) {

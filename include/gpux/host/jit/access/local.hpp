@@ -36,7 +36,8 @@ class Cell {
     const ir::Type element = value.type.scalar();
     if (address_.is_vector()) {
       const Places places{e_.gang_memory, (word_index() << 2) + (address_ & 3)};
-      const ir::Values words = element == ir::i64 ? ir::Values{resize(value, ir::i32), resize(value >> 32, ir::i32)} : ir::Values{value};
+      const ir::Values words =
+          element == ir::i64 ? ir::Values{resize(value, ir::i32), resize(value >> 32, ir::i32)} : ir::Values{value};
       scatter(e_, places, words, row_bytes);
     } else if (element.bytes() >= 4) {
       set_word(0, resize(value, ir::i32));
@@ -64,7 +65,7 @@ class Cell {
 
   void set_word(unsigned next, const Value& value) const {
     const Value all = splat(value, warp_size);
-    store(e_.flow.party.is_whole ? all : select(e_.conditions(e_.mask()), all, word(next)), row(next));
+    store(e_.flow.party.is_whole ? all : select(e_.running(), all, word(next)), row(next));
   }
 
   Emitter& e_;
@@ -76,7 +77,8 @@ inline bool fits_cell(Bits address, ir::Type element) { return address % std::mi
 /// Knowing what a `.param` variable holds keeps arguments uniform, or formulas, across a call.
 inline Datum read_fixed(Emitter& e, std::uint32_t address, ir::Type element) {
   const auto known = e.flow.passed.find(address);
-  if (known != e.flow.passed.end() && known->second.element().bits() >= element.bits()) return resized(known->second, element);
+  if (known != e.flow.passed.end() && known->second.element().bits() >= element.bits())
+    return resized(known->second, element);
   return datum_of(Cell(e, e.constant(ir::i32, address)).read(element));
 }
 
@@ -93,7 +95,8 @@ inline void transfer(Emitter& e, const Step& step, const Datum& address, const s
   const Payload payload(step);
   const unsigned bytes = payload.element.bytes();
   const Bits room = std::max(e.translation.scopes[e.scope].stack_top + 1, payload.size) - payload.size;
-  if (const Bits fixed = address.offsets[0]; address.is_constant() && fixed < room && fits_cell(fixed, payload.element) &&
+  if (const Bits fixed = address.offsets[0]; address.is_constant() && fixed < room &&
+                                             fits_cell(fixed, payload.element) &&
                                              fixed % interpreter::general::access_alignment(step) == 0) {
     for (unsigned i = 0; i < payload.count; ++i) {
       const auto place = static_cast<std::uint32_t>(fixed) + i * bytes;

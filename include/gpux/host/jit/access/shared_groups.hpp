@@ -26,14 +26,19 @@ class SharedGroups {
 
   /// Empty unless the lanes lie close together, in a way that is known now.
   std::optional<Checked> reach(const Step& step, const Datum& address) {
-    if (step.space != ptx::Space::shared || address.element() != ir::i32 || address.is_vector() || !address.terms.empty())
+    if (step.space != ptx::Space::shared || address.element() != ir::i32 || address.is_vector() ||
+        !address.terms.empty())
       return std::nullopt;
     const Payload payload(step);
-    const auto from_first = [&](unsigned lane) { return extended(address.offsets[lane] - address.offsets[0], ir::i32, true); };
+    const auto from_first = [&](unsigned lane) {
+      return extended(address.offsets[lane] - address.offsets[0], ir::i32, true);
+    };
     const Spread spread{e_.constant(ir::i64, 0), pattern_of(from_first)};
     if (!is_modest(spread.offsets, reach_bits) || !is_aligned(spread, payload)) return std::nullopt;
 
-    const auto distance_in = [&](const Group& group) { return static_cast<std::int32_t>(address.offsets[0] - group.address.offsets[0]); };
+    const auto distance_in = [&](const Group& group) {
+      return static_cast<std::int32_t>(address.offsets[0] - group.address.offsets[0]);
+    };
     auto group = std::ranges::find_if(groups_, [&](const Group& other) {
       const std::int64_t distance = distance_in(other);
       return other.address.base == address.base && other.offsets == spread.offsets && distance % payload.size == 0 &&
@@ -88,9 +93,11 @@ class SharedGroups {
   /// How many addresses from the start of shared memory are followed by `bytes` of it.
   Value room_for(std::int64_t bytes) {
     const SharedLayout& layout = e_.translation.plan.shared;
-    const bool is_fixed = std::ranges::none_of(layout.addresses, [&](const auto& entry) { return entry.second == layout.dynamic_begin; });
+    const bool is_fixed =
+        std::ranges::none_of(layout.addresses, [&](const auto& entry) { return entry.second == layout.dynamic_begin; });
     const Bits needed = layout.stretches.front().begin + static_cast<Bits>(bytes) - 1;
-    if (is_fixed && !layout.addresses.empty()) return e_.constant(ir::i32, std::max<Bits>(layout.dynamic_begin, needed) - needed);
+    if (is_fixed && !layout.addresses.empty())
+      return e_.constant(ir::i32, std::max<Bits>(layout.dynamic_begin, needed) - needed);
     const Value end = load_invariant(ir::i32, e_.field(offsetof(Workspace, shared_end)));
     return intrinsic("usub.sat", {end, end.like(needed)});
   }
@@ -112,7 +119,8 @@ class SharedGroups {
     builder.branch(less(first + (least + to_lowest), room_for(gang_bytes)), group.checked, doubtful, Odds::mostly);
     builder.begin(doubtful);
     if (!e_.mask().is(all_lanes) && !is_flat(group.offsets)) {
-      builder.continue_if(~e_.for_all_running(less(value_of(group.address) + to_lowest, room_for(lane_bytes))), group.checked, Odds::rarely);
+      builder.continue_if(~e_.for_all_running(less(value_of(group.address) + to_lowest, room_for(lane_bytes))),
+                          group.checked, Odds::rarely);
     }
     builder.fall_into(wrong);
     const std::array operands{std::pair(Slot{}, group.address)};

@@ -59,7 +59,8 @@ struct Spread {
   [[nodiscard]] Value distances() const {
     ir::Builder& builder = *anchor.builder;
     Value sum = builder.constants(ir::i32, offsets);
-    for (const Stride& stride : strides) sum = sum + resize(stride.bytes, ir::i32) * builder.constants(ir::i32, stride.steps);
+    for (const Stride& stride : strides)
+      sum = sum + resize(stride.bytes, ir::i32) * builder.constants(ir::i32, stride.steps);
     return sum;
   }
 };
@@ -90,13 +91,16 @@ inline void guard_against_wrapping(Spread& spread, bool is_signed) {
 /// Of a datum with no vector in it, extended to 64 bits. Empty if its lanes lie too far apart.
 inline std::optional<Spread> spread_of(const Datum& datum, bool is_signed = false) {
   if (datum.vectors() > 0) return std::nullopt;
-  const auto from_first = [&](unsigned lane) { return extended(datum.offsets[lane] - datum.offsets[0], datum.element(), true); };
+  const auto from_first = [&](unsigned lane) {
+    return extended(datum.offsets[lane] - datum.offsets[0], datum.element(), true);
+  };
   Spread spread{resize(datum.base + datum.offsets[0], ir::i64, is_signed), pattern_of(from_first)};
   for (const Term& term : datum.terms) {
     const Datum& index = *term.index;
     const auto step = [&](unsigned lane) { return extended(index.offsets[lane], index.element(), true); };
-    const std::optional<Spread> part = index.element() == datum.element() ? Spread{spread.anchor.like(0), pattern_of(step)}
-                                                                          : spread_of(index, term.is_signed);
+    const std::optional<Spread> part = index.element() == datum.element()
+                                           ? Spread{spread.anchor.like(0), pattern_of(step)}
+                                           : spread_of(index, term.is_signed);
     if (!part) return std::nullopt;
     add_scaled(spread, *part, resize(term.scale, ir::i64, true));
   }
@@ -140,9 +144,11 @@ inline std::optional<Guess> guess_at(const Datum& address, unsigned size, unsign
   if (!found || found->second == 0 || size % found->second != 0) return std::nullopt;
   const auto& [vector, scale] = *found;
   const Value first = extract(vector, 0);
-  Datum guess = tidied({first, pattern_of([&, step = size / scale](unsigned lane) { return lane % row_width * step; })});
+  Datum guess =
+      tidied({first, pattern_of([&, step = size / scale](unsigned lane) { return lane % row_width * step; })});
   if (row_width < warp_size)
-    guess = guess + scaled_pattern(extract(vector, row_width) - first, pattern_of([&](unsigned lane) { return lane / row_width; }));
+    guess = guess + scaled_pattern(extract(vector, row_width) - first,
+                                   pattern_of([&](unsigned lane) { return lane / row_width; }));
   std::optional<Spread> spread = spread_of(with_vector_replaced(address, guess));
   if (!spread) return std::nullopt;
   return Guess{std::move(*spread), equal(value_of(guess), vector)};

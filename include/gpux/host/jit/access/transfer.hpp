@@ -56,26 +56,29 @@ class Transfer {
   ir::Values move(const Value& anchor, const Spread& spread) {
     if (step_.space == ptx::Space::global) prefetch_ahead(e_, anchor, spread, payload_);
     if (data_.empty()) return load_spread(anchor, spread, payload_);
-    store_spread(e_, anchor, spread, payload_, values(), step_.space == ptx::Space::shared ? Sharing::own : Sharing::shared);
+    store_spread(e_, anchor, spread, payload_, values(),
+                 step_.space == ptx::Space::shared ? Sharing::own : Sharing::shared);
     return {};
   }
 
-  ir::Values move(const Places& places) {
-    if (data_.empty()) return gather(places, payload_);
-    scatter(e_, places, values(), payload_.element.bytes());
-    return {};
+  ir::Values move_indirectly(Route& route) {
+    const Rows rows = Rows::in_scratch(e_, 1 + payload_.count);
+    rows.put(values());
+    route.apply(data_.empty() ? gathering(payload_) : scattering(payload_, payload_.element.bytes()), address_, rows,
+                e_.mask());
+    return data_.empty() ? rows.get(payload_.element, payload_.count) : ir::Values{};
   }
 
   void write_with_window() {
     const bool is_ordered = interpreter::is_strong(*step_.instruction) && step_.space != ptx::Space::shared;
     if (is_ordered) e_.builder.emit(ir::nothing, "fence acq_rel");
-    Route route(e_, step_);
+    Route route(e_, step_, payload_);
     route.request.is_uniform = address_.is_uniform() && !may_be_local();
     if (const std::optional<Spread> spread = spread_of(address_); spread && is_aligned(*spread, payload_)) {
       route.arrive(move(route.reach(*spread), *spread));
     } else {
-      try_guess(route);
-      route.arrive(move(route.reach_each(resized(address_, ir::i64))));
+      if (!e_.is_loaded(address_)) try_guess(route);
+      route.arrive(move_indirectly(route));
     }
     route.finish();
     if (is_ordered) e_.builder.emit(ir::nothing, "fence acq_rel");

@@ -99,7 +99,8 @@ inline Value value_of(const Datum& datum) {
   if (datum.is_vector()) return datum.base;
   Value sum = datum.base + (is_flat(datum.offsets) ? datum.base.like(datum.offsets[0])
                                                    : datum.builder().constants(datum.element(), datum.offsets));
-  for (const Term& term : datum.terms) sum = sum + resize(value_of(*term.index), datum.element(), term.is_signed) * term.scale;
+  for (const Term& term : datum.terms)
+    sum = sum + resize(value_of(*term.index), datum.element(), term.is_signed) * term.scale;
   return sum;
 }
 

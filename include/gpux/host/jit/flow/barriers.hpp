@@ -20,7 +20,9 @@ class Barriers {
     e.builder.set(highest_, e.constant(ir::i32, 0));
   }
 
-  [[nodiscard]] Value place_of_gang(std::uint32_t array) const { return e_.field(array) + resize(e_.gang, ir::i64) * 4; }
+  [[nodiscard]] Value place_of_gang(std::uint32_t array) const {
+    return e_.field(array) + resize(e_.gang, ir::i64) * 4;
+  }
 
   /// Gives the emitter the registers with which its gang left the barrier. Plain vectors stay at home until read.
   void leave(const Region& region) {
@@ -71,7 +73,8 @@ class Barriers {
       slots.push_back({slot, e_.translation.at_home(slot, form)});
     }
     const bool is_full = region.is_full && e_.mask().is(all_lanes);
-    e_.translation.has_changed |= region.is_reached && (slots.size() != region.slots.size() || is_full != region.is_full);
+    e_.translation.has_changed |=
+        region.is_reached && (slots.size() != region.slots.size() || is_full != region.is_full);
     region = {region.barrier, region.scope, std::move(slots), is_full, true};
   }
 
@@ -80,8 +83,9 @@ class Barriers {
     if (e_.flow.party.is_whole) return e_.gang_memory;
     Request request = e_.request_for(Service::divert, barrier);
     request.region = region;
-    return ir::choose(equal(e_.mask(), e_.builder.get(e_.alive)), Odds::mostly, [&] { return ir::Values{e_.gang_memory}; },
-                      [&] { return ir::Values{e_.ask(request, {}, e_.mask())}; })[0];
+    return ir::choose(
+        equal(e_.mask(), e_.builder.get(e_.alive)), Odds::mostly, [&] { return ir::Values{e_.gang_memory}; },
+        [&] { return ir::Values{e_.ask(request, {}, e_.mask())}; })[0];
   }
 
   void put(const Region& region, const Value& homes) {

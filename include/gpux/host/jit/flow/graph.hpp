@@ -16,13 +16,13 @@ namespace gpux::detail::host::jit {
 
 /// What comes after a node's steps. But for `flow`, `Node::end` is the step that does it.
 enum class Ending : std::uint8_t {
-  flow,       ///< On to the one successor.
-  branch,     ///< To the first successor if the step's guard holds, else to the second.
-  table,      ///< To the successor that the step's operand numbers.
-  call,       ///< To the successor whose callee the step names; the last is for any other.
-  enter,      ///< Passes the arguments of the scope's call.
-  leave,      ///< Passes its results.
-  barrier,    ///< The region ends for these lanes.
+  flow,     ///< On to the one successor.
+  branch,   ///< To the first successor if the step's guard holds, else to the second.
+  table,    ///< To the successor that the step's operand numbers.
+  call,     ///< To the successor whose callee the step names; the last is for any other.
+  enter,    ///< Passes the arguments of the scope's call.
+  leave,    ///< Passes its results.
+  barrier,  ///< The region ends for these lanes.
   exit,
   hand_over,  ///< The interpreter takes over at `end`.
 };
@@ -38,6 +38,8 @@ struct Node {
 inline bool is(const Step& step, ptx::Opcode opcode) {
   return step.instruction != nullptr && step.instruction->opcode == opcode;
 }
+
+inline bool moves_values(const Step& step) { return is(step, "ld"_op) || is(step, "ldu"_op) || is(step, "st"_op); }
 
 inline bool is_block_barrier(const Step& step) {
   return (is(step, "bar"_op) || is(step, "barrier"_op)) && !step.instruction->has(".warp"_mod);
@@ -152,7 +154,8 @@ class Itinerary {
 
   /// Whether the barrier waits for the whole block.
   [[nodiscard]] bool is_for_all(const Step& step) const {
-    if (step.instruction->has(".arrive"_mod) || constant(step.in[0]).value_or(barrier_count) >= barrier_count) return false;
+    if (step.instruction->has(".arrive"_mod) || constant(step.in[0]).value_or(barrier_count) >= barrier_count)
+      return false;
     const bool has_count = step.in.size() > 1 + step.out.size();
     return !has_count || constant(step.in[1]).value_or(0) >= threads_;
   }

@@ -69,7 +69,7 @@ class Carrier {
       Value value = packed(values[i]);
       if (blends) {
         const Value old = e_.builder.get(variables_[i]);
-        value = value.is_vector() ? select(e_.conditions(mask), value, old) : (value & mask) | (old & ~mask);
+        value = value.is_vector() ? select(to_conditions(mask), value, old) : (value & mask) | (old & ~mask);
       }
       e_.builder.set(variables_[i], value);
     }
@@ -96,7 +96,8 @@ class Carrier {
 /// Where different lanes bring different scalars, the result is a vector.
 inline Form blendable(Form form) {
   if (form.is_vector()) return form;
-  if (is_hole(form.base) || std::ranges::any_of(form.terms, is_hole, &Term::scale)) return any_vector(form.element(), form.nans);
+  if (is_hole(form.base) || std::ranges::any_of(form.terms, is_hole, &Term::scale))
+    return any_vector(form.element(), form.nans);
   for (Term& term : form.terms) term.index = share(blendable(*term.index));
   return form;
 }
@@ -132,7 +133,8 @@ class Junction {
   [[nodiscard]] bool knows_mask() const { return party_.mask.builder != nullptr; }
 
   [[nodiscard]] bool is_one_party() const {
-    return std::ranges::all_of(edges_, [&](const Edge& edge) { return !edge.accumulates && edge.flow.party.id == edges_[0].flow.party.id; });
+    return std::ranges::all_of(
+        edges_, [&](const Edge& edge) { return !edge.accumulates && edge.flow.party.id == edges_[0].flow.party.id; });
   }
 
   [[nodiscard]] Party joined_party(std::uint32_t id) const {
@@ -152,7 +154,8 @@ class Junction {
     for (const auto& [slot, first] : edges_[0].flow.slots) {
       if (!std::ranges::all_of(edges_, [&](const Edge& edge) { return edge.flow.slots.contains(slot); })) continue;
       Form form = forgetting(*first, edges_[0].horizon);
-      for (const Edge& edge : std::span(edges_).subspan(1)) form = join(form, forgetting(*edge.flow.slots.at(slot), edge.horizon));
+      for (const Edge& edge : std::span(edges_).subspan(1))
+        form = join(form, forgetting(*edge.flow.slots.at(slot), edge.horizon));
       forms.emplace(slot, is_one_party() ? form : blendable(form));
     }
     return forms;

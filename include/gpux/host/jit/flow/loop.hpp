@@ -42,7 +42,8 @@ class Loop {
   /// Gives the flow at the start of a round.
   Flow begin() {
     ir::Builder& builder = e_.builder;
-    attempt_ = {builder.mark(), e_.translation.program.requests.size(), e_.parties.loss_count(), builder.next_number(), builder.label()};
+    attempt_ = {builder.mark(), e_.translation.program.requests.size(), e_.parties.loss_count(), builder.next_number(),
+                builder.label()};
     carrier_.emplace(e_, assumed_forms());
     carrier_->put(entry_, false);
     builder.set(mask_, entry_.party.mask);
@@ -82,8 +83,9 @@ class Loop {
       e_.translation.program.requests.resize(attempt_.requests);
       return false;
     }
-    const bool is_divergent = attempt_.is_divergent ||
-        std::ranges::any_of(exits, [&](const Edge& edge) { return edge.flow.party.id != entry_.party.id; });
+    const bool is_divergent = attempt_.is_divergent || std::ranges::any_of(exits, [&](const Edge& edge) {
+                                return edge.flow.party.id != entry_.party.id;
+                              });
     const std::uint32_t split = e_.parties.split(entry_.party, e_.parties.loss_since(attempt_.losses));
     for (Edge& edge : exits) {
       edge.horizon = attempt_.horizon;
@@ -136,7 +138,8 @@ class Loop {
       attempt_.is_wrong = true;
     }
     attempt_.is_wrong |= back.party.mask != round_mask_ && !std::exchange(lessons_.mask_changes, true);
-    attempt_.is_wrong |= entry_.party.is_whole && !back.party.is_whole && !std::exchange(lessons_.lanes_stay_behind, true);
+    attempt_.is_wrong |=
+        entry_.party.is_whole && !back.party.is_whole && !std::exchange(lessons_.lanes_stay_behind, true);
   }
 
   Emitter& e_;

@@ -23,8 +23,8 @@ class Outline {
     std::uint32_t rank = none;  ///< Only back edges lead to a lower one.
     std::uint32_t loop = none;  ///< The header of the innermost loop; a header is outside its own.
     bool is_header = false;
-    bool is_latch = false;   ///< An empty node with its loop's only back edge.
-    bool is_direct = false;  ///< One edge leads to it, besides a back edge, and that leaves no loop.
+    bool is_latch = false;               ///< An empty node with its loop's only back edge.
+    bool is_direct = false;              ///< One edge leads to it, besides a back edge, and that leaves no loop.
     std::vector<std::uint32_t> joins{};  ///< The nodes inside it that are not direct, by rank.
     std::vector<std::uint32_t> exits{};  ///< Those that come after its loop.
   };

@@ -36,7 +36,8 @@ class Parties {
   /// Lanes of the party will come to no join.
   void lose(std::uint32_t party, Loss loss) {
     losses_.push_back(loss);
-    for (; party != 0; party = parent(party)) splits_[origins_[party]].loss = std::max(splits_[origins_[party]].loss, loss);
+    for (; party != 0; party = parent(party))
+      splits_[origins_[party]].loss = std::max(splits_[origins_[party]].loss, loss);
   }
 
   [[nodiscard]] std::size_t loss_count() const { return losses_.size(); }
@@ -50,7 +51,8 @@ class Parties {
   std::uint32_t union_of(std::span<const std::uint32_t> arriving, std::span<const std::uint32_t> others,
                          std::uint32_t limit) {
     const auto is_scattered = [&](std::uint32_t party) {
-      return std::ranges::any_of(others, [&](std::uint32_t other) { return other != party && is_within(other, party); });
+      return std::ranges::any_of(others,
+                                 [&](std::uint32_t other) { return other != party && is_within(other, party); });
     };
     std::uint32_t party = arriving.front();
     for (const std::uint32_t other : arriving) {
@@ -91,7 +93,9 @@ class Parties {
 
   std::uint32_t split_that_covers(std::span<const std::uint32_t> parts, std::uint32_t whole) {
     const bool has_whole = std::ranges::count(parts, whole) > 0;
-    const auto has_same_split = [&](std::uint32_t part) { return split_below(whole, part) == split_below(whole, parts[0]); };
+    const auto has_same_split = [&](std::uint32_t part) {
+      return split_below(whole, part) == split_below(whole, parts[0]);
+    };
     if (!has_whole && std::ranges::all_of(parts, has_same_split)) return split_below(whole, parts[0]);
     return split({whole, {}, false}, Loss::parked);
   }

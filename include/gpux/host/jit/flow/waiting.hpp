@@ -66,7 +66,8 @@ inline bool branches_on_memory(std::span<const Node* const> nodes) {
     again = false;
     for (const Node* node : nodes) again |= std::count_if(node->begin, node->end, spreads) > 0;
   }
-  return std::ranges::any_of(nodes, [&](const Node* node) { return node->ending != Ending::flow && reads_tainted(*node->end); });
+  return std::ranges::any_of(
+      nodes, [&](const Node* node) { return node->ending != Ending::flow && reads_tainted(*node->end); });
 }
 
 /// After how many rounds a loop is handed to the interpreter, which lets other threads run. Empty if it cannot wait.

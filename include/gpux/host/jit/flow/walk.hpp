@@ -142,7 +142,9 @@ class Walk {
 
   /// Lanes that exit do not make the others any less of a party.
   void part(std::vector<Way> ways) {
-    const auto lanes_of = [mask = e_.mask()](const Way& way) { return to_bits(splat(way.condition, warp_size)) & mask; };
+    const auto lanes_of = [mask = e_.mask()](const Way& way) {
+      return to_bits(splat(way.condition, warp_size)) & mask;
+    };
     for (const Way& way : ways) {
       if (!only_exits(way.target)) continue;
       let_exit(lanes_of(way));

@@ -20,7 +20,8 @@ struct Way {
 inline ir::Values table_conditions(Emitter& e, const Node& node) {
   const Value index = value_of(e.read(node.end->in[0]));
   const Value is_listed = less(index, index.like(node.successors.size()));
-  ir::when(~e.for_all_running(is_listed), Odds::rarely, [&] { e.delegate(e.request_for(Service::interpret, *node.end)); });
+  ir::when(~e.for_all_running(is_listed), Odds::rarely,
+           [&] { e.delegate(e.request_for(Service::interpret, *node.end)); });
   ir::Values conditions;
   for (std::size_t entry = 0; entry < node.successors.size(); ++entry) conditions.push_back(equal(index, entry));
   return conditions;
@@ -43,7 +44,8 @@ inline ir::Values conditions_from(Emitter& e, const Outline& outline, const Node
   if (node.ending == Ending::table) return table_conditions(e, node);
   if (node.ending == Ending::call) return call_conditions(e, outline, node);
   if (node.ending != Ending::branch) return {e.constant(ir::i1, 1)};
-  const Value guard = value_of(e.read(node.end->in[0]));
+  Value guard = value_of(e.read(node.end->in[0]));
+  if (guard.is_vector()) guard = to_conditions(to_bits(guard));  // Its opposite then costs no vector.
   return node.end->instruction->guard->negated ? ir::Values{~guard, guard} : ir::Values{guard, ~guard};
 }
 

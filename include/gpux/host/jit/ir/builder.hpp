@@ -18,6 +18,16 @@ namespace gpux::detail::host::jit::ir {
 /// Declarations and definitions by name, so that each is written once.
 class Module {
  public:
+  /// What the processor has, where that changes the best IR.
+  struct Features {
+    bool has_mask_registers = false;
+    bool has_avx2 = false;
+  };
+
+  Module() = default;
+  explicit Module(const Features& features) : features_(features) {}
+
+  [[nodiscard]] const Features& features() const { return features_; }
   [[nodiscard]] bool has(const std::string& name) const { return items_.contains(name); }
   void set(const std::string& name, std::string text) { items_[name] = std::move(text); }
 
@@ -31,6 +41,7 @@ class Module {
   }
 
  private:
+  Features features_;
   std::map<std::string, std::string> items_;
 };
 
@@ -129,6 +140,13 @@ class Builder {
     return call(result, name, std::span(arguments.begin(), arguments.size()));
   }
 
+  /// Notes that a vector of conditions was made from the bits of a word.
+  void remember_bits(const Value& conditions, const Value& bits) { bits_.emplace(conditions.bits, bits); }
+  [[nodiscard]] const Value* bits_of(const Value& conditions) const {
+    const auto found = conditions.kind == Value::Kind::result ? bits_.find(conditions.bits) : bits_.end();
+    return found != bits_.end() ? &found->second : nullptr;
+  }
+
   /// Every later result and label has at least this number.
   [[nodiscard]] std::uint64_t next_number() const { return count_; }
 
@@ -199,6 +217,7 @@ class Builder {
   std::string variables_;
   std::string body_;
   std::vector<std::string> literals_;
+  std::map<std::uint64_t, Value> bits_;
   std::uint64_t count_ = 1;
   Label block_{};
 };

@@ -68,6 +68,21 @@ inline void when(const Value& condition, Odds odds, const std::function<void()>&
   b.fall_into(end);
 }
 
+/// Calls a function that `body` writes from its parameters, unless the module has one of that name.
+inline Value call_shared(const std::string& name, Type result, const Values& arguments,
+                         const std::function<Value(const Values&)>& body) {
+  Builder& caller = *arguments.front().builder;
+  if (!caller.module().has(name)) {
+    Builder b(caller.module());
+    Values parameters;
+    for (const Value& argument : arguments) parameters.push_back(b.parameter(argument.type));
+    const Value value = body(parameters);
+    b.emit(nothing, result == nothing ? "ret void" : "ret " + b.typed(value));
+    b.define(name, "internal " + result.text(), "noinline");
+  }
+  return caller.call(result, name, arguments);
+}
+
 /// Calls `body` with the number of each bit that is set in `mask`, which is not zero, from the lowest.
 inline void for_each_bit(const Value& mask, const std::function<void(const Value&)>& body) {
   Builder& b = *mask.builder;

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <gpux/host/jit/ir/operations.hpp>
 
@@ -49,9 +50,28 @@ inline void store_where(const Value& conditions, const Value& vector, const Valu
                      b.typed(vector) + ", " + pointer_to(vector.type, address) + ", i32 1, " + b.typed(conditions));
 }
 
+/// LLVM would take AVX2's gathers apart, into far more code than it saves time.
+inline Value gather_with_avx2(Type element, const Value& base, const Value& indices, unsigned unit) {
+  Builder& b = *base.builder;
+  const Type part = element.times(32 / element.bytes());
+  const std::string name = element == i64 ? "llvm.x86.avx2.gather.d.q.256" : "llvm.x86.avx2.gather.d.d.256";
+  const std::string types = part.text() + ", i8*, " + part.of(i32).text() + ", " + part.text() + ", i8";
+  const std::string front = b.typed(b.constant(part, 0)) + ", " + pointer_to(i8, base) + ", ";
+  const std::string back = ", " + b.typed(b.constant(part, ~std::uint64_t{0})) + ", i8 " + std::to_string(unit);
+  std::vector<Value> parts;
+  for (unsigned first = 0; first < indices.type.lanes; first += part.lanes) {
+    std::string arguments = front;
+    arguments.append(b.typed(slice(indices, first, part.lanes))) += back;
+    parts.push_back(call_with_pointers(b, part, name, types, arguments));
+  }
+  return concatenate(parts);
+}
+
 /// An element from `base + index × unit` for each of the signed `indices`. `unit` is 1, 2, 4 or 8.
 inline Value gather(Type element, const Value& base, const Value& indices, unsigned unit) {
   Builder& b = *base.builder;
+  const Module::Features& features = b.module().features();
+  if (features.has_avx2 && !features.has_mask_registers) return gather_with_avx2(element, base, indices, unit);
   const Type type = indices.type.of(element);
   const Type step = integer(unit * 8);
   const auto pointers = [&](Type to) { return '<' + std::to_string(type.lanes) + " x " + to.text() + "*>"; };

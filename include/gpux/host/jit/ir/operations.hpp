@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -155,18 +156,36 @@ inline Value select(const Value& condition, const Value& yes, const Value& no) {
       std::min(yes.zeros, no.zeros));
 }
 
+/// An integer with a bit for each of 8, 16, 32 or 64 conditions, and the reverse.
+inline Value to_bits(const Value& conditions);
+inline Value to_conditions(const Value& bits);
+
+/// A vector of conditions that came from a word, or one condition for all 32 lanes, as a word.
+inline std::optional<Value> cheap_bits(const Value& conditions) {
+  if (!conditions.is_vector()) return resize(conditions, i32, true);
+  const bool is_cheap = conditions.is_constant() || conditions.builder->bits_of(conditions) != nullptr;
+  return is_cheap && conditions.type.lanes == 32 ? std::optional(to_bits(conditions)) : std::nullopt;
+}
+
 /// An integer operation in which the order of the operands does not matter, and `neutral` changes nothing.
 template <class Fold>
 Value commutative(std::string_view opcode, Value a, Value b, std::uint64_t neutral, unsigned zeros, Fold fold) {
   if (a.is_constant()) std::swap(a, b);
   if (a.is_constant()) return a.builder->constant(common_type(a, b), fold(a.bits, b.bits));
-  return b.is(neutral) ? splat(a, b.type.lanes) : knowing_zeros(binary(opcode, a, b), zeros);
+  if (b.is(neutral)) return splat(a, b.type.lanes);
+  if (common_type(a, b) == i1.times(32) && (a.builder->bits_of(a) != nullptr || a.builder->bits_of(b) != nullptr)) {
+    const std::optional<Value> left = cheap_bits(a);
+    const std::optional<Value> right = cheap_bits(b);
+    if (left && right && opcode != "add") return to_conditions(binary(opcode, *left, *right));
+  }
+  return knowing_zeros(binary(opcode, a, b), zeros);
 }
 
 // These are for integers.
 
 inline Value operator+(const Value& a, const Value& b) {
-  return knowing_most(commutative("add", a, b, 0, std::min(a.zeros, b.zeros), std::plus{}), saturated_sum(a.most(), b.most()));
+  return knowing_most(commutative("add", a, b, 0, std::min(a.zeros, b.zeros), std::plus{}),
+                      saturated_sum(a.most(), b.most()));
 }
 inline Value operator|(const Value& a, const Value& b) {
   return commutative("or", a, b, 0, std::min(a.zeros, b.zeros), std::bit_or{});
@@ -176,11 +195,13 @@ inline Value operator^(const Value& a, const Value& b) {
 }
 inline Value operator*(const Value& a, const Value& b) {
   if (a.is(0) || b.is(0)) return a.builder->constant(common_type(a, b), 0);
-  return knowing_most(commutative("mul", a, b, 1, a.zeros + b.zeros, std::multiplies{}), saturated_product(a.most(), b.most()));
+  return knowing_most(commutative("mul", a, b, 1, a.zeros + b.zeros, std::multiplies{}),
+                      saturated_product(a.most(), b.most()));
 }
 inline Value operator&(const Value& a, const Value& b) {
   if (a.is(0) || b.is(0)) return a.builder->constant(common_type(a, b), 0);
-  return knowing_most(commutative("and", a, b, ~std::uint64_t{0}, std::max(a.zeros, b.zeros), std::bit_and{}), std::min(a.most(), b.most()));
+  return knowing_most(commutative("and", a, b, ~std::uint64_t{0}, std::max(a.zeros, b.zeros), std::bit_and{}),
+                      std::min(a.most(), b.most()));
 }
 inline Value operator-(const Value& a, const Value& b) {
   if (b.is_constant()) return a + b.like(0 - b.bits);
@@ -197,7 +218,8 @@ inline Value shift_right(const Value& a, const Value& b, bool is_signed) {
   if (b.is(0)) return splat(a, b.type.lanes);
   const std::uint64_t most = is_signed ? a.type.all_ones() : a.most() >> b.bits;
   if (a.is_constant() || most == 0) {
-    return a.builder->constant(common_type(a, b), is_signed ? static_cast<std::uint64_t>(a.as_signed() >> b.bits) : most);
+    return a.builder->constant(common_type(a, b),
+                               is_signed ? static_cast<std::uint64_t>(a.as_signed() >> b.bits) : most);
   }
   const unsigned zeros = a.zeros > b.bits ? a.zeros - static_cast<unsigned>(b.bits) : 0;
   return knowing_most(knowing_zeros(binary(is_signed ? "ashr" : "lshr", a, b), zeros), most);
@@ -233,17 +255,26 @@ inline Value less(const Value& a, const Value& b, bool is_signed = false) {
   return a.builder->constant(common_type(a, b).of(i1), holds ? 1 : 0);
 }
 
-/// An integer with a bit for each of 8, 16, 32 or 64 conditions.
 inline Value to_bits(const Value& conditions) {
   const Type type = integer(conditions.type.lanes);
   if (conditions.is_constant()) return conditions.builder->constant(type, 0 - conditions.bits);
-  return bitcast(conditions, type);
+  const Value* known = conditions.builder->bits_of(conditions);
+  return known != nullptr ? *known : bitcast(conditions, type);
 }
 
+/// Without mask registers, a lane's sign is what a blend reads.
 inline Value to_conditions(const Value& bits) {
+  Builder& b = *bits.builder;
   const Type type = i1.times(bits.type.bits());
-  if (bits.is(0) || bits.is(~std::uint64_t{0})) return bits.builder->constant(type, bits.bits);
-  return bitcast(bits, type);
+  if (bits.is(0) || bits.is(~std::uint64_t{0})) return b.constant(type, bits.bits);
+  const auto by_signs = [&] {
+    const Value signs = bits << b.constants(i32, progression(32, 31, ~std::uint64_t{0}));
+    return less(signs, signs.like(0), true);
+  };
+  const Value conditions =
+      b.module().features().has_mask_registers || bits.type != i32 ? bitcast(bits, type) : by_signs();
+  b.remember_bits(conditions, bits);
+  return conditions;
 }
 
 /// Both take a scalar too.

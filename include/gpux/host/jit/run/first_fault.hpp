@@ -17,7 +17,8 @@ using Time = std::vector<Bits>;
 
 inline Time time_of(const Moment& moment, const std::byte* workspace) {
   Time time;
-  for (const Moment::Loop& loop : moment.loops) time.insert(time.end(), {loop.serial, read_as<Bits>(workspace + loop.rounds)});
+  for (const Moment::Loop& loop : moment.loops)
+    time.insert(time.end(), {loop.serial, read_as<Bits>(workspace + loop.rounds)});
   time.push_back(moment.serial);
   return time;
 }

@@ -24,7 +24,8 @@ inline Parked parked_at_barrier(const BlockState& state, unsigned gang, std::uin
 inline void settle_diversions(BlockState& state) {
   for (const Diverted& diverted : state.diverted) {
     const unsigned gang = diverted.gang;
-    if (std::ranges::count(state.diverted, gang, &Diverted::gang) == 1 && std::ranges::count(state.parked, gang, &Parked::gang) == 0) {
+    if (std::ranges::count(state.diverted, gang, &Diverted::gang) == 1 &&
+        std::ranges::count(state.parked, gang, &Parked::gang) == 0) {
       const auto homes = static_cast<std::ptrdiff_t>(state.program.local_bytes);
       std::copy(diverted.memory.begin() + homes, diverted.memory.end(), state.memory_of(gang) + homes);
     } else {

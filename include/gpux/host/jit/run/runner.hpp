@@ -79,7 +79,8 @@ class Runner {
     const Step* step = state_.parked.empty() ? nullptr : state_.parked[0].step;
     while (step != nullptr && step->instruction == nullptr) step += step->table.empty() ? 1 : step->taken;
     const std::string place = step != nullptr ? plan.image->place(step->instruction->line) : "different barriers";
-    static_cast<void>(Dump().write(".txt", concat(plan.kernel().function.name, ": the interpreter took over at ", place, '\n')));
+    static_cast<void>(
+        Dump().write(".txt", concat(plan.kernel().function.name, ": the interpreter took over at ", place, '\n')));
   }
 
   const RegionFunction* functions_;

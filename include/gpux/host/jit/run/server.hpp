@@ -53,7 +53,8 @@ class Server {
 
   std::uint64_t answer(const Request& request, std::uint32_t lanes) {
     if (request.service == Service::divert) return divert(request, lanes);
-    if (state_.fault.error() && state_.fault.precedes(time_of(request.moment, state_.bytes()))) return static_cast<Bits>(Reply::fault);
+    if (state_.fault.error() && state_.fault.precedes(time_of(request.moment, state_.bytes())))
+      return static_cast<Bits>(Reply::fault);
     state_.prepare_interpreter();
     const Threads threads = state_.threads(gang(), lanes);
     switch (request.service) {
@@ -94,7 +95,9 @@ class Server {
       const unsigned size = interpreter::general::access_size(*member.step);
       for (const unsigned lane : threads.lanes()) {
         const auto address = static_cast<std::uint32_t>(addresses[lane] + static_cast<Bits>(member.distance));
-        if (block_.reach(*member.step, {threads[lane], ptx::Space::shared, address, size, size, action_of(*member.step)}) != nullptr) continue;
+        if (block_.reach(*member.step,
+                         {threads[lane], ptx::Space::shared, address, size, size, action_of(*member.step)}) != nullptr)
+          continue;
         note_fault({request.moment.loops, member.serial});
         state_.workspace().is_doomed = 1;
         return &member == request.members.data() ? Reply::fault : Reply::done;
@@ -104,14 +107,15 @@ class Server {
   }
 
   static Action action_of(const Step& step) {
-    if (is(step, "ld"_op) || is(step, "ldu"_op)) return Action::read;
-    return is(step, "st"_op) ? Action::write : Action::update;
+    if (is(step, "atom"_op) || is(step, "red"_op)) return Action::update;
+    return step.out.empty() ? Action::write : Action::read;
   }
 
   Reply run_step(const Request& request, const Threads& threads) {
     const Step& step = *request.step;
     if (!enter_scope(state_.program.scopes[request.scope], threads))
-      return static_cast<Reply>(give_up(request, Error(Errc::out_of_memory, "no memory is left for a block's local memory")));
+      return static_cast<Reply>(
+          give_up(request, Error(Errc::out_of_memory, "no memory is left for a block's local memory")));
     for (const auto& [slot, stored] : request.operands) threads.overwrite(slot, evaluate(stored));
     const std::vector<LocalBytes> locals = locals_touched_by(request, threads);
     copy(locals, threads, false);
@@ -124,7 +128,8 @@ class Server {
     if (block_.fault) return note_fault(request.moment);
     copy(locals, threads, true);
     std::byte* result = state_.bytes() + request.results;
-    for (const Use& use : results_of(step)) threads.read(use.slot, request.is_uniform, std::exchange(result, result + result_bytes));
+    for (const Use& use : results_of(step))
+      threads.read(use.slot, request.is_uniform, std::exchange(result, result + result_bytes));
     if (request.window) renew_window(request);
     if (is(step, "call"_op)) forget_windows();  // It may have been `free`.
     return Reply::done;
@@ -134,7 +139,8 @@ class Server {
     if (state_.program.scopes.size() == 1) return true;
     block_.registers[block_.code.frame].set_uniform(scope.frame);
     bool fits = true;
-    for (const unsigned lane : threads.lanes()) fits = fits && block_.memory.set_stack_top(threads[lane], scope.stack_top);
+    for (const unsigned lane : threads.lanes())
+      fits = fits && block_.memory.set_stack_top(threads[lane], scope.stack_top);
     return fits;
   }
 
@@ -147,20 +153,24 @@ class Server {
   std::vector<LocalBytes> locals_touched_by(const Request& request, const Threads& threads) {
     const Step& step = *request.step;
     const Bits top = state_.program.scopes[request.scope].stack_top;
-    const bool is_transfer = action_of(step) != Action::update;
-    const bool may_touch = (is_transfer || is(step, "call"_op) || is(step, "wmma"_op)) && top > 0 &&
-                           (step.space == ptx::Space::generic || step.space == ptx::Space::local || step.space == ptx::Space::param);
+    const bool is_transfer = moves_values(step);
+    const bool may_touch =
+        (is_transfer || is(step, "call"_op) || is(step, "wmma"_op)) && top > 0 &&
+        (step.space == ptx::Space::generic || step.space == ptx::Space::local || step.space == ptx::Space::param);
     std::vector<LocalBytes> touched;
     for (const unsigned lane : may_touch ? threads.lanes() : LaneSet{}) {
       const Bits window = step.space == ptx::Space::generic ? ops::local_window : 0;
       const Bits begin = is_transfer ? block_.registers.read(step.in[0], threads[lane]) - window : 0;
-      if (begin < top) touched.push_back({lane, begin, is_transfer ? std::min(top, begin + interpreter::general::access_size(step)) : top});
+      if (begin < top)
+        touched.push_back(
+            {lane, begin, is_transfer ? std::min(top, begin + interpreter::general::access_size(step)) : top});
     }
     return touched;
   }
 
   void copy(const std::vector<LocalBytes>& locals, const Threads& threads, bool is_back) const {
-    for (const auto& [lane, begin, end] : locals) threads.copy_locals(state_.memory_of(gang()), lane, begin, end, is_back);
+    for (const auto& [lane, begin, end] : locals)
+      threads.copy_locals(state_.memory_of(gang()), lane, begin, end, is_back);
   }
 
   /// False, with nothing done, unless each lane has all those with it that it names.
@@ -168,13 +178,16 @@ class Server {
     std::vector<interpreter::Waiter> groups;
     for (const unsigned lane : threads.lanes()) {
       std::uint32_t key = step.instruction->has(".aligned"_mod) ? all_lanes : threads.lanes().mask;
-      if (interpreter::has_member_mask(*step.instruction)) key = static_cast<std::uint32_t>(block_.registers.read(step.in.back(), threads[lane]));
+      if (interpreter::has_member_mask(*step.instruction))
+        key = static_cast<std::uint32_t>(block_.registers.read(step.in.back(), threads[lane]));
       const auto group = std::ranges::find(groups, key, &interpreter::Waiter::key);
       (group != groups.end() ? *group : groups.emplace_back(interpreter::Waiter{&step, 0, key})).lanes |= 1U << lane;
     }
     const std::uint32_t alive = state_.workspace().alive;
-    if (std::ranges::any_of(groups, [&](const auto& group) { return (group.key & alive & ~group.lanes) != 0; })) return false;
-    for (const interpreter::Waiter& group : groups) interpreter::general::carry_out(block_, gang(), {&group, 1}, group.lanes);
+    if (std::ranges::any_of(groups, [&](const auto& group) { return (group.key & alive & ~group.lanes) != 0; }))
+      return false;
+    for (const interpreter::Waiter& group : groups)
+      interpreter::general::carry_out(block_, gang(), {&group, 1}, group.lanes);
     return true;
   }
 
@@ -185,7 +198,7 @@ class Server {
     const bool is_usable = window.actual != ptx::Space::local && window.allows(action_of(*request.step)) &&
                            (request.step->space != ptx::Space::global || to_host == 0);
     const auto room = [&](Bits span) { return is_usable && window.size >= span ? window.size - span + 1 : 0; };
-    const CachedWindow cached{window.begin, room(request.span), room(interpreter::general::access_size(*request.step)), to_host};
+    const CachedWindow cached{window.begin, room(request.span), room(request.size), to_host};
     std::memcpy(state_.bytes() + *request.window, &cached, sizeof cached);
     windows_[*request.window] = site.region.storage;
   }

@@ -35,7 +35,8 @@ class BlockState {
   BlockState(Launch& launch, const interpreter::Code& code, const Program& of_program)
       : program(of_program),
         interpreter(launch, code, program.shared_margin),
-        storage_(allocate_zeroed(program.workspace.size() + program.gangs.size() * program.gang_memory.size() + cache_line)),
+        storage_(
+            allocate_zeroed(program.workspace.size() + program.gangs.size() * program.gang_memory.size() + cache_line)),
         bytes_(host_pointer(align_up(reinterpret_cast<std::uintptr_t>(storage_.get()), cache_line))) {
     if (!exists()) return;
     ::new (bytes_) Workspace{};
@@ -43,19 +44,26 @@ class BlockState {
     workspace().gang_bytes = program.gang_memory.size();
     workspace().shared = block().memory.shared().data();
     workspace().shared_end = static_cast<std::uint32_t>(block().memory.shared().size());
-    for (const auto& [slot, place] : program.presets) write_as<Bits>(bytes_ + place, block().registers[slot].affine.base);
+    for (const auto& [slot, place] : program.presets)
+      write_as<Bits>(bytes_ + place, block().registers[slot].affine.base);
   }
 
   /// False if the process had no memory for it.
   [[nodiscard]] bool exists() { return storage_ != nullptr && block().memory.exists(); }
 
   [[nodiscard]] GPUX_DETAIL_INLINE std::byte* bytes() const { return bytes_; }
-  [[nodiscard]] GPUX_DETAIL_INLINE Workspace& workspace() const { return *std::launder(reinterpret_cast<Workspace*>(bytes_)); }
+  [[nodiscard]] GPUX_DETAIL_INLINE Workspace& workspace() const {
+    return *std::launder(reinterpret_cast<Workspace*>(bytes_));
+  }
   GPUX_DETAIL_INLINE interpreter::Block& block() { return interpreter.block(); }
 
-  [[nodiscard]] std::byte* memory_of(unsigned gang) const { return workspace().gang_memory + gang * workspace().gang_bytes; }
+  [[nodiscard]] std::byte* memory_of(unsigned gang) const {
+    return workspace().gang_memory + gang * workspace().gang_bytes;
+  }
   /// The gang's entry in `Program::masks` or `arrivals`.
-  [[nodiscard]] std::byte* entry_of(unsigned gang, std::uint32_t array) const { return bytes_ + array + std::size_t{4} * gang; }
+  [[nodiscard]] std::byte* entry_of(unsigned gang, std::uint32_t array) const {
+    return bytes_ + array + std::size_t{4} * gang;
+  }
 
   Threads threads(unsigned gang, std::uint32_t lanes) { return {block(), program.gangs[gang], lanes}; }
 

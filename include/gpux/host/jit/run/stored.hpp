@@ -61,7 +61,8 @@ class Evaluation {
   GPUX_DETAIL_HOT ops::Row vector(const Form& form) {
     const std::byte* bytes = memory_ + *place_++;
     if (form.element() == ir::i64) return read_as<ops::Row>(bytes);
-    if (form.element() == ir::i1) return pattern_of([&](unsigned lane) { return read_as<std::uint32_t>(bytes) >> lane & 1; });
+    if (form.element() == ir::i1)
+      return pattern_of([&](unsigned lane) { return read_as<std::uint32_t>(bytes) >> lane & 1; });
     ops::Row row = pattern_of([&](std::size_t lane) { return read_as<std::uint32_t>(bytes + 4 * lane); });
     if (form.nans == Nans::loose) std::ranges::replace_if(row, is_nan, canonical_nan);
     return row;
@@ -74,7 +75,8 @@ class Evaluation {
 /// Some lanes of one gang, as the interpreter's threads.
 class Threads {
  public:
-  Threads(interpreter::Block& block, const Gangs::Gang& gang, std::uint32_t lanes) : block_(block), gang_(gang), lanes_(lanes) {}
+  Threads(interpreter::Block& block, const Gangs::Gang& gang, std::uint32_t lanes)
+      : block_(block), gang_(gang), lanes_(lanes) {}
 
   [[nodiscard]] LaneSet lanes() const { return {lanes_}; }
   unsigned operator[](unsigned lane) const { return gang_.threads[lane]; }
@@ -100,7 +102,8 @@ class Threads {
     } else if (reg.width == interpreter::Width::wide) {
       for (const unsigned lane : lanes()) reg.lanes<Bits>()[(*this)[lane]] = row[lane];
     } else {
-      for (const unsigned lane : lanes()) reg.lanes<std::uint32_t>()[(*this)[lane]] = static_cast<std::uint32_t>(row[lane]);
+      for (const unsigned lane : lanes())
+        reg.lanes<std::uint32_t>()[(*this)[lane]] = static_cast<std::uint32_t>(row[lane]);
     }
   }
 
@@ -112,7 +115,8 @@ class Threads {
       const Bits bits = block_.registers.read(whole, (*this)[lane]);
       const std::size_t place = is_uniform ? 0 : lane;
       conditions |= (bits & 1) << place;
-      whole.width == interpreter::Width::wide ? write_as<Bits>(to + 8 * place, bits) : write_as<std::uint32_t>(to + 4 * place, bits);
+      whole.width == interpreter::Width::wide ? write_as<Bits>(to + 8 * place, bits)
+                                              : write_as<std::uint32_t>(to + 4 * place, bits);
     }
     if (whole.width == interpreter::Width::predicate) write_as<std::uint32_t>(to, conditions);
   }

@@ -43,7 +43,8 @@ class WarmingRunner {
   void note(nanoseconds time) {
     spent_ += time;
     const std::chrono::duration<double> each = spent_ / blocks_;
-    const double left = spent_ < telling_time ? 0 : static_cast<double>(launch_.blocks() - index_ - 1) / launch_.workers();
+    const double left =
+        spent_ < telling_time ? 0 : static_cast<double>(launch_.blocks() - index_ - 1) / launch_.workers();
     const auto ahead = std::min<std::chrono::duration<double>>(each * left, std::chrono::hours(1));
     candidate_.note_interpreted(time / launch_.workers(), std::chrono::duration_cast<nanoseconds>(ahead));
   }

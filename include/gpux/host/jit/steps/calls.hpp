@@ -27,7 +27,8 @@ class Passed {
   }
 
   [[nodiscard]] bool fits(std::uint32_t offset, unsigned bytes) const {
-    return offset + bytes <= size() && (!use_.is_variable || local::fits_cell(address() + offset, ir::integer(bytes * 8)));
+    return offset + bytes <= size() &&
+           (!use_.is_variable || local::fits_cell(address() + offset, ir::integer(bytes * 8)));
   }
 
   [[nodiscard]] Datum read(std::uint32_t offset, ir::Type element) const {
@@ -58,7 +59,8 @@ class Passed {
   Datum datum_;
 };
 
-inline void pass(Emitter& e, std::span<const Use> from, std::uint32_t from_scope, std::span<const Use> to, std::uint32_t to_scope) {
+inline void pass(Emitter& e, std::span<const Use> from, std::uint32_t from_scope, std::span<const Use> to,
+                 std::uint32_t to_scope) {
   for (std::size_t i = 0; i < std::min(from.size(), to.size()); ++i) {
     const Passed source(e, from[i], from_scope);
     Passed target(e, to[i], to_scope);

@@ -43,6 +43,9 @@ inline void compute(Emitter& e, const Step& step) {
   } else {
     compute_in_lanes(e, step, in);
   }
+  const auto is_loaded = [&](const Datum& source) { return e.is_loaded(source); };
+  if (std::ranges::count_if(in, is_loaded) == std::ssize(in) - std::ranges::count_if(in, &Datum::is_uniform))
+    e.note_as_loaded(step);
 }
 
 }  // namespace gpux::detail::host::jit

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -62,12 +63,7 @@ struct Emitter {
   [[nodiscard]] Value constant(ir::Type type, Bits bits) { return builder.constant(type, bits); }
   [[nodiscard]] Value field(std::size_t offset) const { return workspace + offset; }
 
-  /// Without mask registers, the sign bits are what a blend reads.
-  Value conditions(const Value& bits) {
-    if (translation.target.has_avx512 || bits.is(all_lanes)) return to_conditions(bits);
-    const Value signs = bits << builder.constants(ir::i32, ir::progression(warp_size, warp_size - 1, ~Bits{0}));
-    return less(signs, signs.like(0), true);
-  }
+  [[nodiscard]] Value running() const { return to_conditions(mask()); }
 
   /// Whether a condition holds in every running lane.
   [[nodiscard]] Value for_all_running(const Value& condition) const {
@@ -144,6 +140,21 @@ struct Emitter {
     for (std::size_t i = 0; i < step.out.size(); ++i) write(step.out[i], datum_of(results[i]));
   }
 
+  [[nodiscard]] bool is_loaded(const Datum& datum) const {
+    if (datum.is_vector()) return loaded.contains(datum.base.bits);
+    return datum.terms.size() == 1 && is_flat(datum.offsets) && is_loaded(*datum.terms[0].index);
+  }
+
+  void note_as_loaded(const Step& step) {
+    for (const Use& use : step.out) {
+      const auto found = flow.slots.find(use.slot);
+      for (const Datum* datum = found != flow.slots.end() ? found->second.get() : nullptr; datum != nullptr;
+           datum = datum->terms.empty() ? nullptr : datum->terms[0].index.get()) {
+        if (datum->is_vector()) loaded.insert(datum->base.bits);
+      }
+    }
+  }
+
   /// Leaves the running lanes at `step`, for the interpreter.
   void park(const Step& step) {
     ask(request_for(Service::park, step), contents_of(step.live->members()), mask());
@@ -166,6 +177,7 @@ struct Emitter {
   ir::Label past_node{};  ///< Where to go when no lane is left in the node.
   std::vector<Moment::Loop> loops{};
   std::uint32_t serial = 0;
+  std::set<std::uint64_t> loaded{};  ///< The numbers of vectors that come from memory alone, and so follow no rule.
 
  private:
   static Datum negated(const Datum& predicate) { return datum_of(~value_of(predicate)); }
@@ -181,7 +193,8 @@ struct Emitter {
   [[nodiscard]] std::vector<std::pair<Slot, Datum>> contents_of(const std::vector<Slot>& slots) const {
     std::vector<std::pair<Slot, Datum>> contents;
     for (const Slot slot : slots) {
-      if (const auto found = flow.slots.find(slot); found != flow.slots.end()) contents.emplace_back(slot, *found->second);
+      if (const auto found = flow.slots.find(slot); found != flow.slots.end())
+        contents.emplace_back(slot, *found->second);
     }
     return contents;
   }
@@ -195,7 +208,8 @@ struct Emitter {
         stored.places = {*datum.home};
       } else {
         add_fillings(stored.form, datum, parts);
-        for (const Value& hole : holes_of(stored.form)) stored.places.push_back(space.take(std::max(packed(hole.type).bytes(), 1U)));
+        for (const Value& hole : holes_of(stored.form))
+          stored.places.push_back(space.take(std::max(packed(hole.type).bytes(), 1U)));
       }
       request.operands.push_back({slot, std::move(stored)});
     }

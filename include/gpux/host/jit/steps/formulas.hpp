@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include <gpux/host/interpreter/general/lanewise.hpp>
@@ -28,7 +29,8 @@ inline std::vector<Datum> fold(ir::Builder& builder, const Step& step, std::span
     for (std::size_t i = 0; i < patterns.size(); ++i) patterns[i][lane] = results[i];
   }
   std::vector<Datum> results;
-  for (std::size_t i = 0; i < patterns.size(); ++i) results.push_back(datum_of(builder, element_of(step.out[i].type), patterns[i]));
+  for (std::size_t i = 0; i < patterns.size(); ++i)
+    results.push_back(datum_of(builder, element_of(step.out[i].type), patterns[i]));
   return results;
 }
 
@@ -54,7 +56,9 @@ inline unsigned zeros_of(const Datum& datum) {
 
 /// Compilers turn a sum into an `or` where no bits overlap.
 inline std::optional<Datum> either(const Datum& a, const Datum& b) {
-  const auto fits_below = [](const Datum& low, const Datum& high) { return std::bit_width(most_of(low)) <= zeros_of(high); };
+  const auto fits_below = [](const Datum& low, const Datum& high) {
+    return std::bit_width(most_of(low)) <= zeros_of(high);
+  };
   if (fits_below(a, b) || fits_below(b, a)) return a + b;
   return bitwise(a, b, [](const auto& x, const auto& y) { return x | y; });
 }
@@ -67,17 +71,51 @@ inline std::optional<Datum> shifted_left(const Datum& datum, const Datum& amount
   return datum * select(less(by, by.like(width)), one << resize(by & (width - 1), datum.element()), one.like(0));
 }
 
-inline std::optional<Datum> comparison(const ptx::Instruction& instruction, const Datum& a, Datum b) {
-  const bool is_signed = ptx::is_signed(instruction.type());
-  const bool takes_equal_as_less = ops::has_any(instruction, ".le"_mod, ".ls"_mod, ".gt"_mod, ".hi"_mod);
-  if (ops::has_any(instruction, ".eq"_mod, ".ne"_mod)) return std::nullopt;
-  if (takes_equal_as_less) {
-    if (!b.is_constant() || b.offsets[0] == b.element().all_ones() >> (is_signed ? 1 : 0)) return std::nullopt;
-    b = b + constant_like(b, 1);
+/// `a < limit`, or `<=`, where the lanes of `a` are a short pattern above a base: the mask is an entry of a table.
+inline std::optional<Value> less_by_table(const Datum& a, const Value& limit, bool or_equal, bool is_signed) {
+  constexpr Bits longest = 128;
+  const auto [least, greatest] = std::ranges::minmax(a.offsets);
+  if (a.is_vector() || most_of(a) > 0x7FFF'FFFF || greatest - least > longest || limit.type != ir::i32)
+    return std::nullopt;
+  std::vector<Bits> masks(greatest - least + 2);
+  std::string name = "below";
+  for (unsigned lane = 0; lane < warp_size; ++lane) {
+    for (Bits distance = a.offsets[lane] - least + 1; distance < masks.size(); ++distance)
+      masks[distance] |= Bits{1} << lane;
+    name += '.' + std::to_string(a.offsets[lane] - least);
   }
-  const std::optional<Value> is_less = uniformly_less(a, b, is_signed);
-  if (!is_less) return std::nullopt;
-  return datum_of(ops::has_any(instruction, ".lt"_mod, ".lo"_mod, ".le"_mod, ".ls"_mod) ? *is_less : ~*is_less);
+  const Value distance = resize(limit, ir::i64, is_signed) - resize(a.base, ir::i64) + ((or_equal ? 1 : 0) - least);
+  const Value entry =
+      intrinsic("smin", {intrinsic("smax", {distance, distance.like(0)}), distance.like(masks.size() - 1)});
+  return to_conditions(load_invariant(ir::i32, table_of(a.builder(), name, masks) + entry * 4));
+}
+
+/// `b` is uniform.
+inline std::optional<Value> is_less(const Datum& a, const Datum& b, bool or_equal, bool is_signed) {
+  const bool has_successor = b.is_constant() && b.offsets[0] != b.element().all_ones() >> (is_signed ? 1 : 0);
+  const auto in_all =
+      !or_equal || has_successor ? uniformly_less(a, b + constant_like(b, or_equal ? 1 : 0), is_signed) : std::nullopt;
+  return in_all ? in_all : less_by_table(a, value_of(b), or_equal, is_signed);
+}
+
+inline std::optional<Datum> comparison(const ptx::Instruction& instruction, const Datum& a, const Datum& b) {
+  if (a.is_uniform() == b.is_uniform()) return std::nullopt;
+  const bool is_swapped = a.is_uniform();
+  const auto below = [&](bool or_equal) {
+    return is_less(is_swapped ? b : a, is_swapped ? a : b, or_equal, ptx::is_signed(instruction.type()));
+  };
+  std::optional<Value> result;
+  bool is_negated = instruction.has(".ne"_mod);
+  if (is_negated || instruction.has(".eq"_mod)) {
+    const std::optional<Value> at_most = below(true);
+    const std::optional<Value> under = at_most ? below(false) : std::nullopt;
+    if (under) result = *at_most ^ *under;
+  } else {
+    is_negated = ops::has_any(instruction, ".gt"_mod, ".hi"_mod, ".ge"_mod, ".hs"_mod) != is_swapped;
+    result = below(ops::has_any(instruction, ".le"_mod, ".ls"_mod, ".gt"_mod, ".hi"_mod) != is_swapped);
+  }
+  if (!result) return std::nullopt;
+  return datum_of(is_negated ? ~*result : *result);
 }
 
 inline std::optional<Datum> product(const ptx::Instruction& instruction, std::span<const Datum> in, ir::Type element) {
@@ -88,7 +126,8 @@ inline std::optional<Datum> product(const ptx::Instruction& instruction, std::sp
 }
 
 /// For integers of 32 or 64 bits.
-inline std::optional<Datum> arithmetic(const ptx::Instruction& instruction, std::span<const Datum> in, ir::Type element) {
+inline std::optional<Datum> arithmetic(const ptx::Instruction& instruction, std::span<const Datum> in,
+                                       ir::Type element) {
   switch (instruction.opcode) {
     case "cvta"_op:
     case "add"_op: return in[0] + in[1];

@@ -9,6 +9,7 @@
 #include <gpux/host/interpreter/general/meetings.hpp>
 #include <gpux/host/jit/steps/compute.hpp>
 #include <gpux/host/jit/steps/emitter.hpp>
+#include <gpux/host/jit/steps/matrices.hpp>
 #include <gpux/host/ops/shuffle.hpp>
 
 namespace gpux::detail::host::jit {
@@ -33,8 +34,8 @@ class Meeting {
       vote();
     } else if (is(step_, "redux"_op) && named_.is_uniform()) {
       reduce();
-    } else {
-      e_.write_results(step_, e_.delegate(request()));
+    } else if (const Request by_definition = request(); !write_matrix_step(e_, by_definition)) {
+      e_.write_results(step_, e_.delegate(by_definition));
     }
   }
 
@@ -48,7 +49,8 @@ class Meeting {
   static bool is_partition(const Datum& named) {
     for (unsigned lane = 0; named.is_pattern() && lane < warp_size; ++lane) {
       Bits alike = 0;
-      for (unsigned other = 0; other < warp_size; ++other) alike |= Bits{named.offsets[other] == named.offsets[lane]} << other;
+      for (unsigned other = 0; other < warp_size; ++other)
+        alike |= Bits{named.offsets[other] == named.offsets[lane]} << other;
       if (alike != named.offsets[lane]) return false;
     }
     return named.is_pattern();
@@ -89,7 +91,8 @@ class Meeting {
     }
     const Value own = e_.builder.constants(ir::i32, ir::progression(warp_size));
     const Value operand = value_of(b) & (warp_size - 1);
-    if (mode == index && c.is_constant() && c.offsets[0] == warp_size - 1) return {datum_of(operand), datum_of(e_.constant(ir::i1, 1))};
+    if (mode == index && c.is_constant() && c.offsets[0] == warp_size - 1)
+      return {datum_of(operand), datum_of(e_.constant(ir::i1, 1))};
     const Value segment_bits = (value_of(c) >> 8) & (warp_size - 1);
     const Value bound = (own & segment_bits) | (value_of(c) & (warp_size - 1) & ~segment_bits);
     Value source = (own & segment_bits) | (operand & ~segment_bits);
@@ -139,8 +142,9 @@ class Meeting {
   void reduce() {
     const auto [reduction, neutral] = reduction_and_neutral();
     const Value values = vector_of(e_.read(step_.in[0]));
-    const Value running = select(e_.conditions(e_.mask()), values, values.like(neutral));
-    e_.write(step_.out[0], datum_of(e_.builder.call(ir::i32, "llvm.vector.reduce." + reduction + ".v32i32", {running})));
+    const Value running = select(e_.running(), values, values.like(neutral));
+    e_.write(step_.out[0],
+             datum_of(e_.builder.call(ir::i32, "llvm.vector.reduce." + reduction + ".v32i32", {running})));
   }
 
   Emitter& e_;

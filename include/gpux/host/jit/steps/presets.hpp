@@ -19,7 +19,8 @@ namespace gpux::detail::host::jit {
 inline Value table_of(ir::Builder& builder, const std::string& name, const std::vector<Bits>& numbers) {
   const std::string type = '[' + std::to_string(numbers.size()) + " x i32]";
   std::string list;
-  for (const Bits number : numbers) list += (list.empty() ? "[" : ", ") + builder.typed(builder.constant(ir::i32, number));
+  for (const Bits number : numbers)
+    list += (list.empty() ? "[" : ", ") + builder.typed(builder.constant(ir::i32, number));
   builder.module().set(name, '@' + name + " = internal constant " + type + ' ' + list + "], align 64");
   return builder.literal(ir::i64, "ptrtoint (" + type + "* @" + name + " to i64)");
 }
@@ -28,8 +29,9 @@ inline Value table_of(ir::Builder& builder, const std::string& name, const std::
 inline Value of_gang(const Value& gang, const std::string& name, const std::vector<Bits>& numbers) {
   const Bits step = numbers.size() > 1 ? numbers[1] - numbers[0] : 0;
   const bool is_linear = numbers == ir::progression(static_cast<unsigned>(numbers.size()), numbers[0], step);
-  const Value entry = is_linear ? gang * step + numbers[0]
-                                : load_invariant(ir::i32, table_of(*gang.builder, name, numbers) + resize(gang, ir::i64) * 4);
+  const Value entry = is_linear
+                          ? gang * step + numbers[0]
+                          : load_invariant(ir::i32, table_of(*gang.builder, name, numbers) + resize(gang, ir::i64) * 4);
   Bits all = 0;
   for (const Bits number : numbers) all |= number;
   return knowing_most(knowing_zeros(entry, static_cast<unsigned>(std::countr_zero(all))), std::ranges::max(numbers));
@@ -48,10 +50,12 @@ inline Datum of_threads(const Gangs& gangs, const Value& gang, ptx::Special spec
   for (unsigned number = 0; number < gangs.size(); ++number) {
     bases.push_back(at(number, 0) - at(0, 0));
     for (unsigned lane = 0; lane < warp_size; ++lane) all.push_back(at(number, lane));
-    for (const unsigned lane : LaneSet{gangs[number].mask}) has_one_pattern &= at(number, lane) == bases.back() + at(0, lane);
+    for (const unsigned lane : LaneSet{gangs[number].mask})
+      has_one_pattern &= at(number, lane) == bases.back() + at(0, lane);
   }
   const std::string name = "special." + std::to_string(static_cast<unsigned>(special));
-  if (has_one_pattern) return tidied({of_gang(gang, name, bases), pattern_of([&](unsigned lane) { return at(0, lane); })});
+  if (has_one_pattern)
+    return tidied({of_gang(gang, name, bases), pattern_of([&](unsigned lane) { return at(0, lane); })});
   const ir::Type type = ir::i32.times(warp_size);
   return datum_of(load_invariant(type, table_of(*gang.builder, name, all) + resize(gang, ir::i64) * type.bytes()));
 }

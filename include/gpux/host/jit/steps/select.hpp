@@ -27,13 +27,13 @@ inline void interpret(Emitter& e, const Step& step) {
 }
 
 inline void write_step(Emitter& e, const Step& step, SharedGroups& groups) {
-  const bool is_transfer = is(step, "ld"_op) || is(step, "ldu"_op) || is(step, "st"_op);
   if (step.lane_function != nullptr) {
     compute(e, step);
-  } else if (is_transfer && can_write_transfer(step)) {
+  } else if (moves_values(step) && can_write_transfer(step)) {
     Transfer(e, step).write(groups);
+    e.note_as_loaded(step);
   } else if ((is(step, "atom"_op) || is(step, "red"_op)) && can_write_atomic(e, step)) {
-    Atomic(e, step).write();
+    write_atomic(e, step);
   } else if (is_meeting(step)) {
     Meeting(e, step).write();
   } else if (is(step, "activemask"_op)) {
