@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <iterator>
 #include <list>
 #include <map>
 #include <ranges>
@@ -165,9 +164,11 @@ class Walk {
   }
 
   std::vector<Edge> take_edges(std::uint32_t target) {
-    const auto taken = std::ranges::stable_partition(edges_, [&](const Edge& edge) { return edge.target != target; });
-    std::vector<Edge> edges(std::make_move_iterator(taken.begin()), std::make_move_iterator(taken.end()));
-    edges_.erase(taken.begin(), taken.end());
+    std::vector<Edge> edges;
+    for (Edge& edge : edges_) {
+      if (edge.target == target) edges.push_back(std::move(edge));
+    }
+    std::erase_if(edges_, [&](const Edge& edge) { return edge.target == target; });
     return edges;
   }
 

@@ -284,3 +284,7 @@ inline Value all(const Value& conditions) {
 }
 
 }  // namespace gpux::detail::host::jit::ir
+
+namespace gpux::detail::host::jit {
+using ir::binary;  // Or else the name would be that of a namespace further out.
+}
