@@ -103,7 +103,7 @@ TEST_CASE("a format is told by the first bytes, the extension or the text") {
   CHECK(fails(read_unit(Source::file("README.md", Format::cubin)), Errc::compile_failed, "not a cubin"));
 }
 
-struct Installations : Scratch {
+struct Installations : ::Scratch {
   void make(const Words& files) const {
     for (const std::string& name : files) {
       std::filesystem::create_directories(path(name).parent_path());

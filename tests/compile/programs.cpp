@@ -192,6 +192,9 @@ TEST_CASE_FIXTURE(Programs, "options reach the code" * needs_toolkit()) {
     CHECK(mentions(fast.ptx, sign));
     CHECK_FALSE(mentions(plain.ptx, sign));
   }
+  const Build flagged =
+      compile(sine, {.line_info = true, .flags = {"-arch", "sm_90a", "--use_fast_math", "-lineinfo"}}).value();
+  CHECK(flagged.ptx == fast.ptx);
   CHECK(plain.cubin.empty());
   CHECK(fast.cubin.starts_with("\177ELF"));
 }
@@ -248,6 +251,24 @@ TEST_CASE_FIXTURE(Programs, "sources of different formats are linked" * needs_to
   CHECK(result_of(linked) == 5);
   stream.copy(Ints{10}, global<int>(*linked, "base").value()).value();
   CHECK(result_of(linked, "more<2>") == 12);
+}
+
+TEST_CASE_FIXTURE(Programs, "only an inline or private name may be defined twice" * needs_toolkit()) {
+  const std::string shared = R"(
+    #include <cooperative_groups.h>
+    static __device__ int own = 1;
+    template <class T> __device__ T each = 2;
+    inline __device__ __noinline__ int both() { return each<int> + cooperative_groups::this_thread_block().size(); }
+    static __global__ void hidden() { __shared__ int tile[2]; tile[own] = 1; printf("%d", tile[threadIdx.x]); }
+  )";
+  const Source first = Source::cuda(shared + "extern \"C\" __device__ int answer() { return both() + own++; }", "a.cu");
+  const Source second =
+      Source::cuda(shared + "extern \"C\" __device__ int answer();" + storing("answer() + both() + own"));
+  CHECK(result_of(device.link({first, second})) == 8);
+  const BuildOptions for_gpu{.architecture = "sm_90"};
+  CHECK(link({first, second}, for_gpu).value().cubin.starts_with("\177ELF"));
+  CHECK(fails(link({first, Source::ptx(answer_ptx)}, for_gpu), Errc::compile_failed, "multiple definition of answer"));
+  CHECK(fails(device.link({first, Source::ptx(answer_ptx)}), Errc::compile_failed, "multiple definition of answer"));
 }
 
 TEST_CASE_FIXTURE(Programs, "IR is linked with libdevice" * needs_toolkit()) {

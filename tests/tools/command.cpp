@@ -166,6 +166,8 @@ TEST_CASE_FIXTURE(Command, "run takes CUDA C++ and instantiates a template" * gp
   succeeds(run + "-DFIRST=100 'ramp<int>' out:a:i32:2");
   CHECK(read("a") == bytes_of({100, 103}));
   CHECK(out + err == "");
+  succeeds("cat it*.cu | gpux run -I my* /dev/stdin -DFIRST 'ramp<short>' --grid 1 --block 2 out:a:i16:2");
+  CHECK(read("a") == bytes_of<short>({1, 4}));
   fails(run + "-D FIRST=1 'ramp<int>' out:a:i32:1", 3, "it's a.cu:2");
   fails(run + "--compiler nvrtc 'ramp<int>' out:a:i32:2", 1, "FIRST");
   fails(run + "-O4 'ramp<int>' out:a:i32:2", 1, "from 0 to 3");

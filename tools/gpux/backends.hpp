@@ -1,20 +1,19 @@
 // The backends that this build of the command has.
 #pragma once
 
+#include <vector>
+
 #include <gpux/host.hpp>
 
 #ifdef GPUX_WITH_CUDA
 #include <gpux/cuda.hpp>
 #endif
 
-#include "commands.hpp"
-
 namespace gpux::command {
 
 template <class B>
-Expected<Program<B>> load(const Device<B>& device, const ProgramRequest& request) {
-  const std::vector<Source> sources = request.sources();
-  return sources.size() == 1 ? device.load(sources.front(), request.options) : device.link(sources, request.options);
+Expected<Program<B>> load(const Device<B>& device, const std::vector<Source>& sources, const BuildOptions& options) {
+  return sources.size() == 1 ? device.load(sources.front(), options) : device.link(sources, options);
 }
 
 /// Gives what `use` makes of the CUDA platform, or says why there is none.

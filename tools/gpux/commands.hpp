@@ -6,6 +6,7 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include <gpux/core/build.hpp>
@@ -23,10 +24,15 @@ struct ProgramRequest {
   std::vector<std::filesystem::path> files;
   BuildOptions options;
 
-  [[nodiscard]] std::vector<Source> sources() const {
+  /// They can be loaded more than once: a pipe is read now.
+  [[nodiscard]] Expected<std::vector<Source>> sources() const {
     std::vector<Source> all;
-    all.reserve(files.size());
-    for (const std::filesystem::path& file : files) all.push_back(Source::file(file));
+    for (const std::filesystem::path& file : files) {
+      all.push_back(Source::file(file));
+      if (std::error_code is_absent; !std::filesystem::is_other(file, is_absent)) continue;
+      GPUX_TRY(const std::string contents, all.back().read());
+      all.back() = Source::bytes(contents, all.back().name());
+    }
     return all;
   }
 };

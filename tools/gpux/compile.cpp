@@ -94,7 +94,7 @@ Status compile_files(const CompileRequest& request, std::ostream& out) {
   if (is_cubin && !is_real) return refuse("a cubin needs an architecture of machine code, such as --arch sm_90");
   if (!is_cubin && is_real) options.architecture.replace(0, 2, "compute");
 
-  const std::vector<Source> sources = request.program.sources();
+  GPUX_TRY(const std::vector<Source> sources, request.program.sources());
   GPUX_TRY(const Build build, sources.size() == 1 ? compile(sources.front(), options) : link(sources, options));
   std::cerr << build.log;
   const std::string& code = is_cubin ? build.cubin : build.ptx;

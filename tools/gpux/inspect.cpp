@@ -69,14 +69,15 @@ void print_build(std::ostream& out, const Build& build, const auto& find) {
 template <class B>
 Status inspect_on(const Platform<B>& platform, const ProgramRequest& request, std::ostream& out) {
   GPUX_TRY(const Device<B> device, platform.device(0));
-  const Expected<Program<B>> program = load(device, request);
+  GPUX_TRY(const std::vector<Source> sources, request.sources());
+  const Expected<Program<B>> program = load(device, sources, request.options);
   if (program) {
     print_build<B>(out, program->build(), [&](const std::string& name) { return program->kernel(name); });
     return {};
   }
   // Machine code for another device still says what it declares.
-  if (program.error().code() != Errc::unsupported || request.files.size() != 1) return program.error();
-  const Expected<Build> build = compile(request.sources().front(), request.options);
+  if (program.error().code() != Errc::unsupported || sources.size() != 1) return program.error();
+  const Expected<Build> build = compile(sources.front(), request.options);
   if (!build) return program.error();
   print_build<B>(out, *build, [&](const std::string&) { return program.error(); });
   return {};

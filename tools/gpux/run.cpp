@@ -92,11 +92,12 @@ class Job {
 
   /// Instantiates a template that the source has not.
   Status find_kernel(ProgramRequest request, const std::string& name) {
-    GPUX_TRY(program_, load(stream_.device(), request));
+    GPUX_TRY(const std::vector<Source> sources, request.sources());
+    GPUX_TRY(program_, load(stream_.device(), sources, request.options));
     Expected<Kernel<B>> found = program_.kernel(name);
     if (!found && found.error().code() == Errc::not_found && name.ends_with('>')) {
       request.options.instantiate.push_back(name);
-      Expected<Program<B>> again = load(stream_.device(), request);
+      Expected<Program<B>> again = load(stream_.device(), sources, request.options);
       if (!again && again.error().code() == Errc::invalid_argument) return found.error();
       GPUX_TRY(program_, std::move(again));
       found = program_.kernel(name);

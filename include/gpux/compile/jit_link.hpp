@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <gpux/compile/c_library.hpp>
+#include <gpux/compile/duplicates.hpp>
 #include <gpux/compile/output.hpp>
 #include <gpux/compile/settings.hpp>
 #include <gpux/compile/toolkit.hpp>
@@ -103,6 +104,7 @@ inline Expected<Output> link_cached(const std::vector<Unit>& parts, std::string_
   key.add_file_identity(toolkit.jit_link).add(cache::pack(flags));
   for (const Unit& part : parts) key.add(part.name).add(part.bytes);
   return cached(settings.options.cache, key, [&]() -> Expected<Output> {
+    GPUX_TRY(check_duplicates(parts));
     GPUX_TRY(const JitLink linker, JitLink::open(toolkit));
     return linker.link(parts, program, flags);
   });

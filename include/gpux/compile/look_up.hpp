@@ -63,8 +63,9 @@ Expected<const Info*> look_up(const Declarations& declarations, const std::vecto
     return failure(Errc::invalid_argument, "the name '", name, "' is ambiguous in ", declarations.program,
                    ": it fits the ", noun, "s ", listed(names), "; give more of it");
   }
+  const bool may_be_template = !asked.arguments.empty() || (all.empty() && !declarations.build.compiler.empty());
   return failure(Errc::not_found, declarations.program, " has no ", noun, " named '", name, "'; it has ", listed(names),
-                 asked.arguments.empty() ? "" : ". A template needs a use in the source, or the option `instantiate`");
+                 may_be_template ? ". A template needs a use in the source, or the option `instantiate`" : "");
 }
 
 inline Status check_readable(const Declarations& declarations, const KernelInfo& kernel) {

@@ -1,11 +1,12 @@
 // A build's options, checked, and with every default filled in for its destination.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <initializer_list>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -57,7 +58,7 @@ inline Expected<Architecture> architecture_of(std::string_view name, const Desti
 struct Settings {
   Destination destination;
   Architecture architecture;
-  BuildOptions options;  ///< `flags` has lost those of the preprocessor, and `line_info` is set.
+  BuildOptions options;  ///< `flags` has lost those that are taken apart here, and `line_info` is set.
   /// One word each, which may hold any character: "-DN=4", "-UN".
   Words macros{};
   Words include_folders{};
@@ -73,8 +74,9 @@ struct Settings {
   }
 };
 
-/// Moves the flags for the preprocessor, however they are spelled, to where both compilers and the cache find them.
-inline Status take_preprocessor_flags(Settings& settings) {
+/// Moves the flags that gpux must understand, however they are spelled, to where both compilers and the cache find
+/// them.
+inline Status take_known_flags(Settings& settings, Words& architectures) {
   struct Spelling {
     std::string_view flag;
     Words* into;
@@ -85,7 +87,8 @@ inline Status take_preprocessor_flags(Settings& settings) {
       {"--undefine-macro", &settings.macros, "-U"},    {"-U", &settings.macros, "-U"},
       {"--include-path", &settings.include_folders},   {"-I", &settings.include_folders},
       {"--system-include", &settings.include_folders}, {"-isystem", &settings.include_folders},
-      {"--pre-include", &settings.first_includes},     {"-include", &settings.first_includes}};
+      {"--pre-include", &settings.first_includes},     {"-include", &settings.first_includes},
+      {"--gpu-architecture", &architectures},          {"-arch", &architectures}};
 
   const Words flags = std::exchange(settings.options.flags, {});
   for (std::size_t at = 0; at < flags.size(); ++at) {
@@ -143,8 +146,7 @@ inline Status check_options(const BuildOptions& options) {
 
 inline Expected<Settings> settings_of(const BuildOptions& options, const Destination& destination) {
   GPUX_TRY(check_options(options));
-  GPUX_TRY(Architecture architecture, architecture_of(options.architecture, destination));
-  Settings settings{destination, std::move(architecture), options};
+  Settings settings{destination, {}, options};
   settings.options.line_info = options.line_info.value_or(destination.kind == Destination::Kind::host);
   settings.toolkit = options.toolkit ? options.toolkit->string() : std::string(environment("GPUX_TOOLKIT"));
   for (Header& header : settings.options.headers) header.text = ptx::decode(std::move(header.text));
@@ -152,7 +154,10 @@ inline Expected<Settings> settings_of(const BuildOptions& options, const Destina
   for (const std::filesystem::path& path : options.include_paths) {
     settings.include_folders.push_back(path.empty() ? "." : path.string());
   }
-  GPUX_TRY(take_preprocessor_flags(settings));
+  Words architectures{options.architecture};
+  GPUX_TRY(take_known_flags(settings, architectures));
+  const std::string name = architectures.back() == "native" ? "" : architectures.back();
+  GPUX_TRY(settings.architecture, architecture_of(name, destination));
   for (std::string& macro : settings.macros) {
     // A preprocessor would end the definition at a line's end.
     for (char& character : macro) character = character == '\n' || character == '\r' ? ' ' : character;
@@ -164,14 +169,19 @@ inline Expected<Settings> settings_of(const BuildOptions& options, const Destina
 inline Words common_flags(const Settings& settings, const Architecture& architecture) {
   const BuildOptions& options = settings.options;
   Words flags{"-arch=" + architecture.name()};
-  if (!settings.has_flag("std")) flags.emplace_back("-std=c++20");
-  const bool is_debug = options.optimization == 0 || settings.has_flag("G") || settings.has_flag("device-debug");
-  if (options.optimization == 0) flags.emplace_back("-G");
-  if (options.optimization < 3) flags.push_back(concat("-Xptxas=-O", options.optimization));
-  if (options.fast_math) flags.emplace_back("--use_fast_math");
-  if (*options.line_info && !is_debug) flags.emplace_back("-lineinfo");
-  if (options.max_registers) flags.push_back(concat("-maxrregcount=", *options.max_registers));
-  if (options.relocatable) flags.emplace_back("-rdc=true");
+  // NVRTC refuses some flags if they come twice, so the user's own take the place of these.
+  const auto add = [&](bool is_wanted, std::string flag, std::initializer_list<std::string_view> rivals) {
+    for (const std::string_view name : rivals) is_wanted = is_wanted && !settings.has_flag(name);
+    if (is_wanted) flags.push_back(std::move(flag));
+  };
+  add(true, "-std=c++20", {"std"});
+  add(options.optimization == 0, "-G", {"G", "device-debug"});
+  add(options.optimization < 3, concat("-Xptxas=-O", options.optimization), {});
+  add(options.fast_math, "--use_fast_math", {"use_fast_math"});
+  add(*options.line_info && options.optimization > 0, "-lineinfo",
+      {"lineinfo", "generate-line-info", "G", "device-debug"});
+  add(options.max_registers.has_value(), concat("-maxrregcount=", options.max_registers.value_or(0)), {"maxrregcount"});
+  add(options.relocatable, "-rdc=true", {"rdc", "relocatable-device-code"});
   flags.insert(flags.end(), options.flags.begin(), options.flags.end());
   return flags;
 }

@@ -37,6 +37,7 @@ class Elf {
   struct Symbol {
     std::string_view name;
     std::uint8_t type = 0;
+    bool is_global = false;  ///< Neither local nor weak.
     std::uint8_t other = 0;
     std::uint64_t size = 0;
     const Section* section = nullptr;  ///< Null if it is undefined.
@@ -75,6 +76,7 @@ class Elf {
       }
       symbols.push_back({.name = *name,
                          .type = static_cast<std::uint8_t>(record->info & 0xFU),
+                         .is_global = record->info >> 4U == 1,
                          .other = record->other,
                          .size = record->size,
                          .section = index != 0 && index < sections_.size() ? &sections_[index] : nullptr});
