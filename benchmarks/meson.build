@@ -29,3 +29,5 @@ if cuda_dep.found()
 endif
 
 executable('bench-memory', 'memory.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
+
+executable('bench-load', 'load.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
