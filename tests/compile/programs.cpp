@@ -264,7 +264,9 @@ TEST_CASE_FIXTURE(Programs, "only an inline or private name may be defined twice
   const Source first = Source::cuda(shared + "extern \"C\" __device__ int answer() { return both() + own++; }", "a.cu");
   const Source second =
       Source::cuda(shared + "extern \"C\" __device__ int answer();" + storing("answer() + both() + own"));
-  CHECK(result_of(device.link({first, second})) == 8);
+  const auto linked = device.link({first, second});
+  CHECK(result_of(linked) == 8);
+  CHECK(fails(linked->kernel("hidden"), Errc::invalid_argument, "private to different sources"));
   const BuildOptions for_gpu{.architecture = "sm_90"};
   CHECK(link({first, second}, for_gpu).value().cubin.starts_with("\177ELF"));
   CHECK(fails(link({first, Source::ptx(answer_ptx)}, for_gpu), Errc::compile_failed, "multiple definition of answer"));

@@ -32,7 +32,9 @@ void print_kernel(std::ostream& out, const KernelInfo& kernel) {
 }
 
 template <class B>
-Status print_resources(std::ostream& out, const Kernel<B>& kernel) {
+Status print_resources(std::ostream& out, const Expected<Program<B>>& program, const std::string& name) {
+  GPUX_TRY(program);
+  GPUX_TRY(const Kernel<B> kernel, program->kernel(name));
   const KernelResources resources = kernel.resources();
   if (resources.registers) out << "  registers: " << *resources.registers << '\n';
   out << "  bytes: " << resources.shared_bytes << " shared, " << resources.constant_bytes << " constant, "
@@ -44,9 +46,8 @@ Status print_resources(std::ostream& out, const Kernel<B>& kernel) {
   return {};
 }
 
-/// `find` looks a kernel up on the backend.
 template <class B>
-void print_build(std::ostream& out, const Build& build, const auto& find) {
+void print_build(std::ostream& out, const Build& build, const Expected<Program<B>>& program) {
   if (!build.compiler.empty()) {
     out << "compiled by " << build.compiler << "; " << (build.from_cache ? "read from the cache" : "done") << " in "
         << std::chrono::ceil<std::chrono::milliseconds>(build.time).count() << " ms\n";
@@ -55,8 +56,7 @@ void print_build(std::ostream& out, const Build& build, const auto& find) {
   if (build.kernels.empty()) out << "no kernels\n";
   for (const KernelInfo& info : build.kernels) {
     print_kernel(out, info);
-    const Expected<Kernel<B>> kernel = find(info.name);
-    const Status runs = kernel ? print_resources(out, *kernel) : kernel.error();
+    const Status runs = print_resources(out, program, info.name);
     out << "  " << B::name << ": " << (runs ? "runs it" : "cannot run it: " + runs.error().message()) << '\n';
   }
   for (const VariableInfo& variable : build.variables) {
@@ -72,14 +72,14 @@ Status inspect_on(const Platform<B>& platform, const ProgramRequest& request, st
   GPUX_TRY(const std::vector<Source> sources, request.sources());
   const Expected<Program<B>> program = load(device, sources, request.options);
   if (program) {
-    print_build<B>(out, program->build(), [&](const std::string& name) { return program->kernel(name); });
+    print_build(out, program->build(), program);
     return {};
   }
   // Machine code for another device still says what it declares.
   if (program.error().code() != Errc::unsupported || sources.size() != 1) return program.error();
   const Expected<Build> build = compile(sources.front(), request.options);
   if (!build) return program.error();
-  print_build<B>(out, *build, [&](const std::string&) { return program.error(); });
+  print_build(out, *build, program);
   return {};
 }
 

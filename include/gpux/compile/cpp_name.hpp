@@ -20,6 +20,9 @@ inline std::string cpp_name_of(const std::string& name) {
     const std::size_t module = symbol.find('_', prefix.size()) + 1;
     symbol.remove_prefix(std::min(symbol.size(), module + leading_number(symbol.substr(prefix.size())) + 1));
   }
+  // gpux's linker tells private names apart by "$2".
+  const std::size_t last = symbol.find_last_not_of("0123456789");
+  if (symbol.starts_with("_Z") && symbol[last] == '$' && last + 1 < symbol.size()) symbol = symbol.substr(0, last);
   const std::string plain = demangled(symbol.empty() ? name : std::string(symbol));
   std::string_view text = plain;
   if (text.starts_with("void ")) text.remove_prefix(5);

@@ -61,7 +61,8 @@ Expected<const Info*> look_up(const Declarations& declarations, const std::vecto
   for (const Info* info : found) names.push_back(info->cpp_name);
   if (best != Fit::none) {
     return failure(Errc::invalid_argument, "the name '", name, "' is ambiguous in ", declarations.program,
-                   ": it fits the ", noun, "s ", listed(names), "; give more of it");
+                   ": it fits the ", noun, "s ", listed(names),
+                   names.front() == names.back() ? ", which are private to different sources" : "; give more of it");
   }
   const bool may_be_template = !asked.arguments.empty() || (all.empty() && !declarations.build.compiler.empty());
   return failure(Errc::not_found, declarations.program, " has no ", noun, " named '", name, "'; it has ", listed(names),

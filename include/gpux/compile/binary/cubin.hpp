@@ -144,7 +144,7 @@ inline Expected<Cubin> read_cubin(std::string_view bytes) {
   GPUX_TRY(const std::vector<Elf::Symbol> symbols, elf.symbols());
 
   constexpr std::string_view info_prefix = ".nv.info.";
-  std::map<std::string_view, std::string_view> attributes;
+  std::multimap<std::string_view, std::string_view> attributes;  // Linked sources may share a private name.
   std::size_t attribute_bytes = 0;
   for (const Elf::Section& section : elf.sections()) {
     if (!section.name.starts_with(info_prefix)) continue;
