@@ -1,7 +1,9 @@
 // The IR of one-thread instructions, against their definitions.
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -165,8 +167,7 @@ void vary_shapes(Probe& probe, Random& random) {
 
 /// Compiles probes together, and calls `visit(probe, function)` for those that have IR of their own.
 template <class Visit>
-void for_each_compiled(std::span<Probe> probes, std::string_view passes, Visit visit) {
-  const jit::Target target = jit::host_target().value();
+void for_each_compiled(std::span<Probe> probes, const jit::Target& target, std::string_view passes, Visit visit) {
   ir::Module module;
   std::vector<std::size_t> written;
   for (std::size_t i = 0; i < probes.size(); ++i) {
@@ -197,9 +198,11 @@ TEST_CASE("each form gives the bits of its definition" * doctest::skip(has_no_ll
       if (is_whole ? shape >= 2 : random.percent(60)) vary_shapes(probe, random);
     }
   }
-  constexpr std::size_t batch = 50;
+  constexpr std::size_t batch = 24;
   for (std::size_t first = 0; first < probes.size(); first += batch) {
-    for_each_compiled(std::span(probes).subspan(first, std::min(batch, probes.size() - first)),
+    const jit::Target target = draw_target(random);
+    CAPTURE(target.is_x86);
+    for_each_compiled(std::span(probes).subspan(first, std::min(batch, probes.size() - first)), target,
                       random.one_of({"", "default<O2>"}), [&](const Probe& probe, void* function) {
                         CHECK(first_difference(probe, function, is_whole ? 90 : 9, random) == "");
                       });
@@ -225,7 +228,7 @@ TEST_CASE("common instructions need no definition for ordinary numbers or for ze
   for (const std::string& statement : common) probes.emplace_back(statement, false);
   Random random(2);
   std::size_t count = 0;
-  for_each_compiled(probes, "", [&](const Probe& probe, void* function) {
+  for_each_compiled(probes, jit::host_target().value(), "", [&](const Probe& probe, void* function) {
     CAPTURE(probe.text);
     ++count;
     Rows in = draw_sources(probe, Values::ordinary, random);
@@ -235,6 +238,21 @@ TEST_CASE("common instructions need no definition for ordinary numbers or for ze
     CHECK(!probe.run(function, in, defined_results(probe, in)).used_definition);
   });
   CHECK(count == probes.size());
+}
+
+TEST_CASE("a module with many long instructions has few copies of them") {
+  const jit::Target target{.has_fma = true};
+  const auto copies_among = [&](int count) {
+    ir::Module module;
+    Probe probe("tanh.approx.f32 %w32, %w32", false);
+    for (int i = 0; i < count; ++i) probe.write(module, difftest::join("probe", i), target, jit::lanes::emit);
+    const std::string text = module.text();
+    int copies = 0;
+    for (std::size_t at = 0; (at = text.find("fdiv", at + 1)) != std::string::npos;) ++copies;
+    return copies;
+  };
+  CHECK(copies_among(3) == 3);
+  CHECK(copies_among(40) == copies_among(20));
 }
 
 TEST_CASE("an instruction that is said to ignore the bits of a NaN does so") {

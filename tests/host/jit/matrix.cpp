@@ -1,7 +1,10 @@
 // The IR of matrix products and of the moves of fragments, against their definitions.
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,7 +24,7 @@
 namespace gpux::test {
 namespace {
 
-/// `{%w32*4}` is four registers. Unless every form is asked for, a pattern gives at most `limit` statements.
+/// Unless every form is asked for, a pattern gives at most `limit` statements.
 std::vector<std::string> matrix_statements(std::initializer_list<const char*> patterns, std::size_t limit,
                                            difftest::Random& random) {
   const auto name = [](difftest::Domain domain, const difftest::Statement&) {
@@ -85,9 +88,9 @@ std::optional<jit::lanes::Results> emit_product(const jit::lanes::Context& conte
   return jit::lanes::Results{jit::lanes::multiply_fragments(context, instruction, in).value()};
 }
 
-jit::MachineCode compile_alone(Probe& probe, const Probe::Emit& emit) {
+jit::MachineCode compile_alone(Probe& probe, const jit::Target& target, const Probe::Emit& emit) {
   ir::Module module;
-  REQUIRE(probe.write(module, "probe", jit::host_target().value(), emit));
+  REQUIRE(probe.write(module, "probe", target, emit));
   REQUIRE(probe.has_right_types);
   return jit::MachineCode::compile(module.text(), "function(sroa,early-cse)").value();
 }
@@ -116,7 +119,7 @@ TEST_CASE("a matrix product has the bits of its definition" * doctest::skip(!jit
     Probe probe(statement, jit::host_target()->is_x86 && random.percent(50));
     CAPTURE(statement);
     CAPTURE(probe.flushes);
-    const jit::MachineCode code = compile_alone(probe, emit_product);
+    const jit::MachineCode code = compile_alone(probe, draw_target(random), emit_product);
     FlatMemory memory;
     for (int round = 0; round < (wants_every_form() ? 1200 : 18); ++round) {
       CAPTURE(round);
@@ -161,7 +164,7 @@ TEST_CASE("fragments move as they do by their definition" * doctest::skip(!jit::
         in[i][lane] = i == 0 ? lane * line_pitch : random.bits() >> 32;
       if (probe.sources[i].shape == Source::Shape::constant) in[i].fill(probe.sources[i].bits);
     }
-    const jit::MachineCode code = compile_alone(probe, [&](const auto& context, const auto& instruction, auto sources) {
+    const jit::MachineCode code = compile_alone(probe, jit::host_target().value(), [&](const auto& context, const auto& instruction, auto sources) {
       const auto move = jit::lanes::FragmentMove::of(instruction).value();
       const auto locate = [&](unsigned line) {
         return context.builder.constant(ir::i64, reinterpret_cast<std::uintptr_t>(&bytes.at(line * line_pitch)));

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,6 +20,8 @@
 #include <gpux/host/jit/machine_code.hpp>
 #include <gpux/host/kernel/float_mode.hpp>
 #include <gpux/ptx/parse.hpp>
+
+#include "random.hpp"
 
 namespace gpux::test {
 
@@ -42,6 +45,13 @@ inline ptx::Instruction parse_one(const std::string& statement) {
           statement + ";\n}",
       statement);
   return module.value().functions.at(0).body.at(0);
+}
+
+/// This processor or, at times, what the IR may assume of an AArch64. An x86 with FMA and F16C runs that too.
+inline jit::Target draw_target(difftest::Random& random) {
+  jit::Target target = jit::host_target().value();
+  if (target.has_fma && target.has_f16c && random.percent(20)) return {.has_fma = true, .has_f16c = true};
+  return target;
 }
 
 /// How a source reaches the instruction.
