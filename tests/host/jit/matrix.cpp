@@ -164,15 +164,16 @@ TEST_CASE("fragments move as they do by their definition" * doctest::skip(!jit::
         in[i][lane] = i == 0 ? lane * line_pitch : random.bits() >> 32;
       if (probe.sources[i].shape == Source::Shape::constant) in[i].fill(probe.sources[i].bits);
     }
-    const jit::MachineCode code = compile_alone(probe, jit::host_target().value(), [&](const auto& context, const auto& instruction, auto sources) {
-      const auto move = jit::lanes::FragmentMove::of(instruction).value();
-      const auto locate = [&](unsigned line) {
-        return context.builder.constant(ir::i64, reinterpret_cast<std::uintptr_t>(&bytes.at(line * line_pitch)));
-      };
-      if (!probe.result_types.empty()) return jit::lanes::Results{move.load(locate)};
-      move.store(sources.subspan(1, sources.size() - (sources.back().is_constant() ? 2 : 1)), locate);
-      return jit::lanes::Results{};
-    });
+    const jit::MachineCode code = compile_alone(
+        probe, jit::host_target().value(), [&](const auto& context, const auto& instruction, auto sources) {
+          const auto move = jit::lanes::FragmentMove::of(instruction).value();
+          const auto locate = [&](unsigned line) {
+            return context.builder.constant(ir::i64, reinterpret_cast<std::uintptr_t>(&bytes.at(line * line_pitch)));
+          };
+          if (!probe.result_types.empty()) return jit::lanes::Results{move.load(locate)};
+          move.store(sources.subspan(1, sources.size() - (sources.back().is_constant() ? 2 : 1)), locate);
+          return jit::lanes::Results{};
+        });
     const Rows expected = defined_rows(probe, in, defined);
     CHECK(defined.faults == 0);
     CHECK((probe.run(code.function("probe").value(), in, Rows(expected.size())).results == expected));

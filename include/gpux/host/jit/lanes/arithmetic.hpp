@@ -88,37 +88,44 @@ inline Value directed(Site& site, ops::FloatMode mode, Operation operation, Valu
   return select(is_nan(format, result), result.like(ops::nan_from(format)), result);
 }
 
-/// One instruction of AVX on f64, with its operands in the manual's order. The first of three is also the result.
-inline Value x86_instruction(const Target& target, const std::string& stem, const Values& sources) {
-  Values reals;
-  for (const Value& source : sources) reals.push_back(real(source));
-  const auto write = [&](const Values& x) {
-    ir::Builder& b = *x[0].builder;
-    const char* operands = x.size() == 3 ? R"( $3, $2, $0", "=v,0,v,v"()" : R"( $2, $1, $0", "=v,v,v"()";
-    std::string line = concat("call ", x[0].type.text(), " asm \"", stem, x[0].is_vector() ? "pd" : "sd", operands);
-    for (const Value& operand : x) line += b.typed(operand) + (&operand == &x.back() ? ")" : ", ");
-    return b.emit(x[0].type, line + " nounwind readnone");
-  };
-  return lanes_of(reals) == 0 ? write(reals) : in_pieces(target.vector_bits / 64, reals, write);
+/// One instruction of AVX on f64s that fill at most a register, in the manual's order. The first of three is also the
+/// result.
+inline Value x86_instruction(const std::string& stem, const Values& x) {
+  ir::Builder& b = *x[0].builder;
+  // Even the assembler of LLVM 19 swaps operands, if it may choose the shorter encoding.
+  const bool is_wide = x[0].type.bytes() == 64;
+  const std::string mnemonic = concat(is_wide ? "" : "{vex3} ", stem, x[0].is_vector() ? "pd" : "sd");
+  const char* operands = x.size() == 3 ? "$3, $2, $0" : "$2, $1, $0";
+  std::string constraints = x.size() == 3 ? "=x,0,x,x" : "=x,x,x";
+  if (is_wide) std::ranges::replace(constraints, 'x', 'v');
+  std::string line = concat("call ", x[0].type.text(), " asm \"", mnemonic, ' ', operands, "\", \"", constraints, "\"(");
+  for (const Value& operand : x) line += b.typed(operand) + (&operand == &x.back() ? ")" : ", ");
+  return b.emit(x[0].type, line + " nounwind readnone");
 }
 
 /// An f64 result is the first NaN among the sources, made quiet, on the GPU as on the x86. They differ only in which
 /// is first: the GPU takes `b`, `c`, `a`. LLVM would swap operands, so the instructions are named.
-inline Value nearest_with_x86_nans(const Target& target, Operation operation, const Values& x) {
+inline Value nearest_with_x86_nans(const Target& target, Operation operation, const Values& sources) {
+  if (operation == square_root) return hidden(root(hidden(sources[0])));
   const auto is_number = [](const Value& source) { return source.is_constant() && !ops::f64.is_nan(source.bits); };
-  switch (operation) {
-    case add: return x86_instruction(target, "vadd", {x[1], x[0]});
-    case subtract: return x86_instruction(target, "vfnmadd231", {x[0], x[1], constant_like(x[0], ops::f64.one())});
-    case multiply: return x86_instruction(target, "vmul", {x[1], x[0]});
-    case divide: return x86_instruction(target, "vdiv", x);
-    case square_root: return hidden(root(hidden(x[0])));
-    default: break;
-  }
-  if (is_number(x[2])) return x86_instruction(target, "vfmadd213", {x[0], x[1], x[2]});
-  // The x86 takes both factors before `c`.
-  const bool may_clash = !is_number(x[0]) && x[0] != x[1] && x[0] != x[2];
-  const Value a = may_clash ? select(is_nan(ops::f64, x[2]), x[0].like(0), x[0]) : x[0];
-  return x86_instruction(target, "vfmadd231", {x[2], x[1], a});
+  const auto write = [&](const Values& x) {
+    const auto number = [&](std::uint64_t value) { return real(splat(constant_like(x[0], value), x[0].type.lanes)); };
+    switch (operation) {
+      case add: return x86_instruction("vadd", {x[1], x[0]});
+      case subtract: return x86_instruction("vfnmadd231", {x[0], x[1], number(ops::f64.one())});
+      case multiply: return x86_instruction("vmul", {x[1], x[0]});
+      case divide: return x86_instruction("vdiv", x);
+      default: break;
+    }
+    if (is_number(sources[2])) return x86_instruction("vfmadd213", x);
+    // The x86 takes both factors before `c`.
+    const bool may_clash = !is_number(sources[0]) && sources[0] != sources[1] && sources[0] != sources[2];
+    const Value a = may_clash ? select(holds(x[2], "ord", x[2]), x[0], number(0)) : x[0];
+    return x86_instruction("vfmadd231", {x[2], x[1], a});
+  };
+  Values reals;
+  for (const Value& source : sources) reals.push_back(real(source));
+  return lanes_of(reals) == 0 ? write(reals) : in_pieces(target.vector_bits / 64, reals, write);
 }
 
 /// Keeps LLVM from finding an operation needless, or from carrying it out, where the processor would flush.
@@ -147,7 +154,8 @@ inline Value compute(Site& site, ops::FloatMode mode, Operation operation, Value
     return bits(result);
   }
   if (!mode.flushes) return bits(nearest(site, operation, x));
-  if (site.flushes) return bits(nearest(site, operation, hidden_sources(operation, x)));
+  // LLVM would turn a choice between `a + b` and `a` into a sum with -0, which flushes `a`.
+  if (site.flushes) return bits(hidden(nearest(site, operation, hidden_sources(operation, x))));
 
   for (Value& source : x) source = flush(ops::f32, source);
   const Value result = bits(nearest(site, operation, x));

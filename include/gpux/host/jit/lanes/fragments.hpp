@@ -1,6 +1,7 @@
 // `ldmatrix`, `stmatrix`, `wmma.load` and `wmma.store`, but for finding their memory.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -21,7 +22,7 @@ inline Places places_of(const ops::Tiling& tiling) {
   const unsigned bits = ptx::bits_of(tiling.size.type);
   const unsigned packed = ops::Tiling::elements_in_register(tiling.size.type);
   Places places(std::size_t{tiling.size.rows} * tiling.size.columns);
-  std::vector<ops::Row> words(places.size() / packed / ops::warp_size);
+  std::vector<ops::Row> words(tiling.registers());
   for (std::size_t i = 0; i < places.size() / packed; ++i) words[i / ops::warp_size][i % ops::warp_size] = i;
   for_each_element(tiling, std::span(words), [&](ops::Bits word, unsigned shift, std::size_t index) {
     places[word * packed + shift / bits] = index;
@@ -92,12 +93,9 @@ class FragmentMove {
       : element_(ir::integer(ptx::bits_of(tiling.size.type))),
         line_length_(by_columns ? tiling.size.rows : tiling.size.columns),
         results_(results) {
-    const auto [type, rows, columns] = tiling.size;
-    const Places of_one = places_of(tiling);
+    const Places of_one = places_of(by_columns ? tiling.transposed() : tiling);
     for (std::size_t first = 0; first < matrices * of_one.size(); first += of_one.size()) {
-      for (const std::uint64_t index : of_one) {
-        places_.push_back(first + (by_columns ? index % columns * rows + index / columns : index));
-      }
+      for (const std::uint64_t index : of_one) places_.push_back(first + index);
     }
   }
 

@@ -59,11 +59,6 @@ inline Values load_all(ir::Type type, std::size_t count, const Value& address) {
   return vectors;
 }
 
-/// Of a fragment, without those that only repeat others.
-inline std::size_t registers_of(const ops::Tiling& tiling) {
-  return std::size_t{tiling.size.rows} * tiling.size.columns * ptx::bits_of(tiling.size.type) / 32 / ops::warp_size;
-}
-
 /// D = A × B + C.
 struct Product {
   ops::Tiling a, b, c, d;
@@ -125,8 +120,8 @@ class ProductWriter {
         d_(c_ + bytes_of(product.c)),
         packed_(ops::Tiling::elements_in_register(product.a.size.type)),
         planes_(count_planes(product.a.size.type)),
-        a_planes_(Room(builder_, planes_ * registers_of(product.a)).address()),
-        b_planes_(Room(builder_, planes_ * registers_of(product.b)).address()) {}
+        a_planes_(Room(builder_, planes_ * product.a.registers()).address()),
+        b_planes_(Room(builder_, planes_ * product.b.registers()).address()) {}
 
   /// Gives whether D may be wrong.
   Value write() {
@@ -150,7 +145,7 @@ class ProductWriter {
   static constexpr ir::Type piece_type = ir::i32.times(piece_bytes / 4);
 
   static constexpr std::uint64_t lane_of(std::uint64_t column) { return column / 2 + column % 2 * (strip_width / 2); }
-  static std::size_t bytes_of(const ops::Tiling& tiling) { return registers_of(tiling) * register_type.bytes(); }
+  static std::size_t bytes_of(const ops::Tiling& tiling) { return tiling.registers() * register_type.bytes(); }
 
   [[nodiscard]] std::size_t rows() const { return product_.d.size.rows; }
   [[nodiscard]] std::size_t columns() const { return product_.d.size.columns; }
@@ -286,7 +281,7 @@ inline Values needed_sources(const Product& product, const ptx::Instruction& ins
   const auto take = [&](const ops::Tiling& tiling, unsigned position) {
     const auto found = std::ranges::find(instruction.operands, position, &ptx::Operand::position);
     const auto first = in.begin() + (found - instruction.operands.begin() - results);
-    std::copy_n(first, registers_of(tiling), std::back_inserter(sources));
+    std::copy_n(first, tiling.registers(), std::back_inserter(sources));
   };
   take(product.a, product.is_transposed ? 2 : 1);
   take(product.b, product.is_transposed ? 1 : 2);
@@ -302,7 +297,7 @@ inline std::optional<Values> multiply_fragments(const Context& context, const pt
                                                 std::span<const Value> in) {
   const std::optional<tensor::Product> product = tensor::Product::of(instruction);
   if (!product) return std::nullopt;
-  const std::size_t results = tensor::registers_of(product->d);
+  const std::size_t results = product->d.registers();
   const Values sources = tensor::needed_sources(*product, instruction, in);
   const tensor::Room room(context.builder, sources.size() + results);
   tensor::store_all(sources, room.address());

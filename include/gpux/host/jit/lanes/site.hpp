@@ -15,6 +15,7 @@
 
 namespace gpux::detail::host::jit::lanes {
 
+using ir::binary;
 using ir::intrinsic;
 using ir::Value;
 using ir::Values;

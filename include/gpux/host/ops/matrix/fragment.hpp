@@ -37,6 +37,17 @@ struct Tiling {
 
   static constexpr unsigned elements_in_register(ptx::Type type) { return std::max(1U, 32 / ptx::bits_of(type)); }
 
+  /// The same fragment, of the transposed matrix.
+  [[nodiscard]] constexpr Tiling transposed() const {
+    const ptx::Layout other = layout == ptx::Layout::row ? ptx::Layout::column : ptx::Layout::row;
+    return {{size.type, size.columns, size.rows}, other, run, stack};
+  }
+
+  /// Those that the elements fill. The f16 fragments of `wmma` have more, and repeat themselves.
+  [[nodiscard]] constexpr std::size_t registers() const {
+    return std::size_t{size.rows} * size.columns / warp_size / elements_in_register(size.type);
+  }
+
   /// In the matrix's elements, row after row.
   [[nodiscard]] constexpr std::size_t index(unsigned line, unsigned along) const {
     return layout == ptx::Layout::row ? line * size.columns + along : along * size.columns + line;
@@ -79,14 +90,18 @@ inline Matrix gather(const Tiling& tiling, std::span<const Row> registers) {
   return matrix;
 }
 
-/// The f16 fragments of `wmma` have more registers than they need, and repeat themselves to fill them.
-inline void scatter(const Matrix& matrix, const Tiling& tiling, std::span<Row> registers) {
-  for (Row& lanes : registers) lanes.fill(0);
-  for_each_element(tiling, registers, [elements = matrix.elements()](Bits& word, unsigned shift, std::size_t index) {
-    word |= elements[index] << shift;
-  });
-  const std::size_t needed = matrix.elements().size() / warp_size / Tiling::elements_in_register(matrix.type());
+/// Fills a fragment with `element(index in the matrix)`.
+template <class Element>
+void scatter(const Tiling& tiling, std::span<Row> registers, Element element) {
+  const std::size_t needed = tiling.registers();
+  for (Row& lanes : registers.first(needed)) lanes.fill(0);
+  for_each_element(tiling, registers,
+                   [element](Bits& word, unsigned shift, std::size_t index) { word |= element(index) << shift; });
   for (std::size_t index = needed; index < registers.size(); ++index) registers[index] = registers[index - needed];
+}
+
+inline void scatter(const Matrix& matrix, const Tiling& tiling, std::span<Row> registers) {
+  scatter(tiling, registers, [elements = matrix.elements()](std::size_t index) { return elements[index]; });
 }
 
 /// Deals out the rows that an instruction reads, one comma-separated operand at a time.

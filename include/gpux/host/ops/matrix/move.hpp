@@ -15,10 +15,14 @@ using TileRow = std::array<std::uint32_t, 4>;
 
 inline Row transposed_tile(const Row& tile) {
   Row transposed{};
-  for (unsigned lane = 0; lane < warp_size; ++lane) {
-    const unsigned source = lane % 4 * 8 + lane / 8;
-    const unsigned shift = lane / 4 % 2 * 16;
-    transposed[lane] = (tile[source] >> shift & 0xFFFF) | (tile[source + 4] >> shift & 0xFFFF) << 16;
+  // Each word holds parts of two neighbouring rows of the result.
+  for (unsigned word = 0; word < 4; ++word) {
+    for (unsigned pair = 0; pair < 4; ++pair) {
+      const Bits upper = tile[8 * pair + word];
+      const Bits lower = tile[8 * pair + 4 + word];
+      transposed[8 * word + pair] = (upper & 0xFFFF) | (lower & 0xFFFF) << 16;
+      transposed[8 * word + 4 + pair] = (upper >> 16 & 0xFFFF) | (lower & 0xFFFF'0000);
+    }
   }
   return transposed;
 }

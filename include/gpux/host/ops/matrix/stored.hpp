@@ -1,4 +1,4 @@
-// Moves the elements of a matrix to and from the bytes that hold them in memory.
+// Finds the elements of a matrix in the bytes that hold them in memory.
 #pragma once
 
 #include <algorithm>
@@ -38,22 +38,7 @@ class StoredMatrix {
     return matrix;
   }
 
-  template <class Locate>
-  void write(const Matrix& matrix, Memory& memory, Locate locate) const {
-    for_each_piece([&](unsigned line, unsigned byte, unsigned length) {
-      Piece piece{};
-      for_each_in_piece(line, byte, length, [&](unsigned index, unsigned bit) {
-        piece[bit / 64] |= matrix.elements()[index] << (bit % 64);
-      });
-      memory.write(std::as_bytes(std::span(piece)).first(length), locate(line, byte));
-    });
-  }
-
- private:
-  using Piece = std::array<Bits, 2>;
-
-  [[nodiscard]] bool by_rows() const { return layout_ == ptx::Layout::row; }
-
+  /// Calls `visit(line, byte, length)`.
   template <class Visit>
   void for_each_piece(Visit visit) const {
     const unsigned length = std::min<unsigned>(sizeof(Piece), line_bytes());
@@ -61,6 +46,11 @@ class StoredMatrix {
       for (unsigned byte = 0; byte < line_bytes(); byte += length) visit(line, byte, length);
     }
   }
+
+ private:
+  using Piece = std::array<Bits, 2>;
+
+  [[nodiscard]] bool by_rows() const { return layout_ == ptx::Layout::row; }
 
   /// Calls `visit(index in the matrix, first bit in the piece)`.
   template <class Visit>

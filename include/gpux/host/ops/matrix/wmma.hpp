@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -22,31 +23,72 @@ inline Tiling tiling_of(const ptx::Instruction& instruction) {
   return Tiling::of_accumulator(instruction.type(), m, n);
 }
 
-/// Finds the bytes of a matrix at `address`. What is left of `sources` is the stride, in elements, if there is one.
-inline auto locator(const ptx::Instruction& instruction, const StoredMatrix& stored, std::uint64_t address,
-                    Sources sources) {
+/// Of the matrix whose rows are the lines in memory. Elements that stay together in a register count as one.
+inline Tiling tiling_in_memory(const ptx::Instruction& instruction) {
+  const Tiling plain = tiling_of(instruction);
+  const Tiling tiling = instruction.layouts[0] == ptx::Layout::row ? plain : plain.transposed();
+  const unsigned packed = Tiling::elements_in_register(tiling.size.type);
+  if (tiling.layout != ptx::Layout::row || packed == 1) return tiling;
+  return {{ptx::Type::b32, tiling.size.rows, tiling.size.columns / packed},
+          tiling.layout,
+          tiling.run / packed,
+          tiling.stack};
+}
+
+/// The lines of any fragment, without gaps.
+template <class Element>
+using Lines = std::array<Element, 1024 / sizeof(Element)>;
+
+/// Calls `visit` with `Lines` of elements of this type. Those of less than a byte always stay together.
+template <class Visit>
+void with_lines(ptx::Type type, Visit visit) {
+  switch (ptx::bits_of(type)) {
+    case 8: visit(Lines<std::uint8_t>{}); break;
+    case 16: visit(Lines<std::uint16_t>{}); break;
+    case 32: visit(Lines<std::uint32_t>{}); break;
+    default: visit(Lines<std::uint64_t>{}); break;
+  }
+}
+
+/// Calls `move(place, part of lines)` for each piece of the matrix at `address`. What is left of `sources` is the
+/// stride, in elements, if there is one.
+template <class Move>
+void for_each_piece(const ptx::Instruction& instruction, std::uint64_t address, Sources sources,
+                    std::span<std::byte> lines, Move move) {
+  const StoredMatrix stored(tiling_of(instruction).size, instruction.layouts[0]);
+  const unsigned line_bytes = stored.line_bytes();
   const std::uint64_t pitch =
-      sources.empty() ? stored.line_bytes() : sources.next_uniform() * ptx::bits_of(instruction.type()) / 8;
-  return [&instruction, address, pitch](unsigned line, unsigned byte) {
-    return Memory::Place{0, instruction.space, address + line * pitch + byte, ptx::bytes_of(instruction.type())};
-  };
+      sources.empty() ? line_bytes : sources.next_uniform() * ptx::bits_of(instruction.type()) / 8;
+  const unsigned alignment = ptx::bytes_of(instruction.type());
+  stored.for_each_piece([&](unsigned line, unsigned byte, unsigned length) {
+    move(Memory::Place{0, instruction.space, address + line * pitch + byte, alignment},
+         lines.subspan(line * line_bytes + byte, length));
+  });
 }
 
 inline void load(const ptx::Instruction& instruction, const Warp& warp) {
-  const Tiling tiling = tiling_of(instruction);
-  const StoredMatrix stored(tiling.size, instruction.layouts[0]);
+  const Tiling tiling = tiling_in_memory(instruction);
   Sources sources(instruction, warp.in);
   const std::uint64_t address = sources.next_uniform();
-  scatter(stored.read(warp.memory, locator(instruction, stored, address, sources)), tiling, warp.out);
+  with_lines(tiling.size.type, [&](auto&& lines) {
+    for_each_piece(instruction, address, sources, std::as_writable_bytes(std::span(lines)),
+                   [&](const Memory::Place& place, std::span<std::byte> piece) { warp.memory.read(place, piece); });
+    scatter(tiling, warp.out, [&](std::size_t index) { return Bits{lines[index]}; });
+  });
 }
 
 inline void store(const ptx::Instruction& instruction, const Warp& warp) {
-  const Tiling tiling = tiling_of(instruction);
-  const StoredMatrix stored(tiling.size, instruction.layouts[0]);
+  const Tiling tiling = tiling_in_memory(instruction);
   Sources sources(instruction, warp.in);
   const std::uint64_t address = sources.next_uniform();
-  const Matrix matrix = gather(tiling, sources.next());
-  stored.write(matrix, warp.memory, locator(instruction, stored, address, sources));
+  const std::span<const Row> registers = sources.next();
+  with_lines(tiling.size.type, [&]<class Element, std::size_t count>(std::array<Element, count>&& lines) {
+    for_each_element(tiling, registers, [&](Bits word, unsigned shift, std::size_t index) {
+      lines[index] = static_cast<Element>(word >> shift);
+    });
+    for_each_piece(instruction, address, sources, std::as_writable_bytes(std::span(lines)),
+                   [&](const Memory::Place& place, std::span<std::byte> piece) { warp.memory.write(piece, place); });
+  });
 }
 
 /// Of D, A, B and C. Where the factors are f16, only the first and the last are written.
