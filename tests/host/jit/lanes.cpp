@@ -3,17 +3,20 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <doctest/doctest.h>
 
 #include <gpux/host/jit/lanes/emit.hpp>
 #include <gpux/host/kernel/nan_visibility.hpp>
-#include <gpux/host/ops/lane_function.hpp>
 
+#include "against_definition.hpp"
 #include "forms.hpp"
 #include "pattern.hpp"
 #include "probe.hpp"
@@ -21,11 +24,6 @@
 
 namespace gpux::test {
 namespace {
-
-using difftest::Domain;
-using difftest::Random;
-using ops::Bits;
-using namespace ptx::literals;  // NOLINT(google-build-using-namespace): a literal cannot be qualified
 
 const bool has_no_llvm = !jit::host_target();
 
@@ -60,6 +58,15 @@ void add_statements(const std::string& expansion, std::vector<std::string>& stat
   }
 }
 
+std::vector<std::string> expansions(std::initializer_list<const char*> patterns) {
+  std::vector<std::string> all;
+  for (const char* pattern : patterns) {
+    for (std::size_t i = 0; i < difftest::count_expansions(pattern); ++i)
+      add_statements(difftest::expand(pattern, i), all);
+  }
+  return all;
+}
+
 /// At most `limit` expansions of each pattern.
 std::vector<std::string> statements(std::size_t limit, Random& random) {
   std::vector<std::string> patterns(further_patterns.begin(), further_patterns.end());
@@ -78,91 +85,6 @@ std::vector<std::string> statements(std::size_t limit, Random& random) {
     }
   }
   return all;
-}
-
-enum class Values : std::uint8_t { edge, awkward, ordinary };
-
-Bits draw(ptx::Type type, Values values, Random& random) {
-  const bool may_count = type == ptx::Type::u32 && random.percent(40);
-  const Domain domain = may_count ? Domain::count : difftest::domain_named(ptx::name_of(type).substr(1));
-  const auto value = [&] {
-    if (values == Values::edge) return edge_value(domain, random.below(difftest::edge_count));
-    return values == Values::awkward ? awkward_value(domain, random) : ordinary_value(domain, random);
-  };
-  return value() & ops::low_bits(ptx::bits_of(type));
-}
-
-Rows draw_sources(const Probe& probe, Values values, Random& random) {
-  Rows rows(probe.sources.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Source& source = probe.sources[i];
-    if (source.shape == Source::Shape::vector) {
-      for (Bits& lane : rows[i]) lane = draw(probe.source_types[i], values, random);
-    } else {
-      rows[i].fill(source.shape == Source::Shape::scalar ? draw(probe.source_types[i], values, random) : source.bits);
-    }
-  }
-  return rows;
-}
-
-Rows defined_results(const Probe& probe, const Rows& in) {
-  const ops::LaneFunction function = ops::lane_function(probe.instruction);
-  Rows rows(probe.result_types.size());
-  std::array<Bits, 8> sources{};
-  std::array<Bits, 4> results{};
-  for (unsigned lane = 0; lane < ops::warp_size; ++lane) {
-    for (std::size_t i = 0; i < in.size(); ++i) sources.at(i) = in[i][lane];
-    if (lane == 0 || probe.lanes() != 0) function(probe.instruction, sources.data(), results.data());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      rows[i][lane] = results.at(i) & ops::low_bits(ptx::bits_of(probe.result_types[i]));
-    }
-  }
-  return rows;
-}
-
-Rows only_lane(Rows rows, unsigned lane) {
-  for (ops::Row& row : rows) row.fill(Bits{row[lane]});
-  return rows;
-}
-
-std::string describe(const Probe& probe, const Rows& in, unsigned lane) {
-  std::string text = probe.text + (probe.flushes ? ", flushing, of" : " of");
-  for (std::size_t i = 0; i < in.size(); ++i) {
-    constexpr std::array shapes{" vector ", " scalar ", " constant ", " folded "};
-    text += shapes.at(static_cast<std::size_t>(probe.sources[i].shape)) +
-            difftest::hexadecimal(in[i][lane], ptx::bits_of(probe.source_types[i]));
-  }
-  return text;
-}
-
-/// Empty if there is none. One odd lane hides the rest behind the definition, so those are then tried apart.
-std::string difference(const Probe& probe, void* function, const Rows& in, const Rows& expected, bool may_split) {
-  const Probe::Outcome outcome = probe.run(function, in, expected);
-  for (unsigned lane = 0; lane < ops::warp_size; ++lane) {
-    if (outcome.used_definition && may_split) {
-      std::string text = difference(probe, function, only_lane(in, lane), only_lane(expected, lane), false);
-      if (!text.empty()) return text;
-    }
-    for (std::size_t i = 0; i < expected.size(); ++i) {
-      Bits got = outcome.results[i][lane];
-      if (probe.loose_nan && ops::f32.is_nan(got)) got = ops::f32.canonical_nan();
-      if (got == expected[i][lane]) continue;
-      return difftest::join(describe(probe, in, lane), " gives ", difftest::hexadecimal(got, 64), ", not ",
-                            difftest::hexadecimal(expected[i][lane], 64));
-    }
-  }
-  return {};
-}
-
-void vary_shapes(Probe& probe, Random& random) {
-  using enum Source::Shape;
-  const bool may_vary = random.percent(65);
-  for (std::size_t i = 0; i < probe.sources.size(); ++i) {
-    if (probe.sources[i].shape == constant) continue;
-    const Source::Shape shape =
-        may_vary && random.percent(55) ? vector : random.one_of({scalar, scalar, constant, folded});
-    probe.sources[i] = {shape, draw(probe.source_types[i], random.one_of({Values::edge, Values::awkward}), random)};
-  }
 }
 
 /// Compiles probes together, and calls `visit(probe, function)` for those that have IR of their own.
@@ -211,19 +133,15 @@ TEST_CASE("each form gives the bits of its definition" * doctest::skip(has_no_ll
 
 TEST_CASE("common instructions need no definition for ordinary numbers or for zeros" *
           doctest::skip(has_no_llvm || !jit::host_target()->has_fma)) {
-  std::vector<std::string> common;
-  for (const char* pattern : {
-           "(add|mul|div)(.rn|.rz|.rm).(T:f32|f64) >T, <T, <T",
-           "fma.rn.(T:f16x2|bf16x2|f32|f64) >T, <T, <T, <T",
-           "(ex2|lg2|sin|rcp|rsqrt).approx.ftz.f32 >f32, <f32",
-           "(div|rem|mul.hi).(T:u32|s32) >T, <T, <T",
-           "cvt.rn.(T:f16|bf16|f32).f64 >T, <f64",
-           "cvt(.rzi|.rmi).(T:s32|u64).f32 >T, <f32",
-           "fma.rm.f32 >f32, <f32, 0f437C0000, 0f4B400001",
-       }) {
-    for (std::size_t i = 0; i < difftest::count_expansions(pattern); ++i)
-      add_statements(difftest::expand(pattern, i), common);
-  }
+  const std::vector<std::string> common = expansions({
+      "(add|mul|div)(.rn|.rz|.rm).(T:f32|f64) >T, <T, <T",
+      "fma.rn.(T:f16x2|bf16x2|f32|f64) >T, <T, <T, <T",
+      "(ex2|lg2|sin|rcp|rsqrt).approx.ftz.f32 >f32, <f32",
+      "(div|rem|mul.hi).(T:u32|s32) >T, <T, <T",
+      "cvt.rn.(T:f16|bf16|f32).f64 >T, <f64",
+      "cvt(.rzi|.rmi).(T:s32|u64).f32 >T, <f32",
+      "fma.rm.f32 >f32, <f32, 0f437C0000, 0f4B400001",
+  });
   std::vector<Probe> probes;
   for (const std::string& statement : common) probes.emplace_back(statement, false);
   Random random(2);
@@ -231,6 +149,7 @@ TEST_CASE("common instructions need no definition for ordinary numbers or for ze
   for_each_compiled(probes, jit::host_target().value(), "", [&](const Probe& probe, void* function) {
     CAPTURE(probe.text);
     ++count;
+    CHECK(first_difference(probe, function, 9, random) == "");
     Rows in = draw_sources(probe, Values::ordinary, random);
     in[0][7] = 0;
     CHECK(!probe.run(function, in, defined_results(probe, in)).used_definition);
@@ -238,6 +157,111 @@ TEST_CASE("common instructions need no definition for ordinary numbers or for ze
     CHECK(!probe.run(function, in, defined_results(probe, in)).used_definition);
   });
   CHECK(count == probes.size());
+}
+
+/// An instruction whose sources are among the sources and the result of another.
+class Chain {
+ public:
+  /// Nothing if the second cannot read the result of the first.
+  static std::optional<Chain> draw(const std::vector<std::string>& statements, bool flushes, Random& random) {
+    Chain chain{Probe(random.pick(statements), flushes)};
+    chain.second_ = Probe(random.pick(statements), flushes);
+    if (random.percent(30)) vary_shapes(chain.first_, random);
+    std::vector<ptx::Type> types = chain.first_.source_types;
+    types.push_back(chain.first_.result_types.at(0));
+    for (const ptx::Type type : chain.second_.source_types) {
+      const std::size_t from = random.below(types.size());
+      if (ptx::bits_of(types[from]) != ptx::bits_of(type)) return std::nullopt;
+      chain.wires_.push_back(from);
+    }
+    if (chain.first_.lanes() == 0 || std::ranges::count(chain.wires_, types.size() - 1) == 0) return std::nullopt;
+    return chain;
+  }
+
+  /// With the sources of the first, and the results of the second.
+  [[nodiscard]] Probe probe() const {
+    Probe both = first_;
+    both.text += "; " + second_.text + ", from";
+    for (const std::size_t from : wires_) both.text += difftest::join(" ", from);
+    both.result_types = second_.result_types;
+    return both;
+  }
+
+  /// If the first asks for its definition, the results are meaningless.
+  [[nodiscard]] std::optional<jit::lanes::Results> emit(const jit::lanes::Context& context,
+                                                        std::span<const ir::Value> in) const {
+    jit::lanes::Context inner = context;
+    inner.by_definition = [&] {
+      context.by_definition();
+      return ir::Values{
+          context.builder.constant(ir::integer(ptx::bits_of(first_.result_types[0])).times(ops::warp_size), 0)};
+    };
+    const auto first = jit::lanes::emit(inner, first_.instruction, in);
+    if (!first) return std::nullopt;
+    const bool shows_nan = first->loose_nan && !detail::host::ignores_nan_bits(second_.instruction);
+    ir::Values values(in.begin(), in.end());
+    values.push_back(shows_nan ? jit::lanes::canonical(ops::f32, first->values[0]) : first->values[0]);
+    return jit::lanes::emit(context, second_.instruction, wired(values));
+  }
+
+  [[nodiscard]] Rows results(Rows in) const {
+    in.push_back(defined_results(first_, in).at(0));
+    return defined_results(second_, wired(in));
+  }
+
+ private:
+  explicit Chain(const Probe& first) : first_(first), second_(first) {}
+
+  template <class T>
+  [[nodiscard]] std::vector<T> wired(const std::vector<T>& values) const {
+    std::vector<T> sources;
+    for (const std::size_t from : wires_) sources.push_back(values[from]);
+    return sources;
+  }
+
+  Probe first_;
+  Probe second_;
+  std::vector<std::size_t> wires_;
+};
+
+TEST_CASE("LLVM does not join two instructions into one with other bits" * doctest::skip(has_no_llvm)) {
+  const std::vector<std::string> foldable = expansions({
+      "(add|sub|mul|div.rn|min|max)(|.ftz).(T:f32) >T, <T, <T",
+      "(add|sub|mul|min|max).(T:f64|f16) >T, <T, <T",
+      "fma.rn(|.ftz).(T:f32) >T, <T, <T, <T; fma.rn.f64 >f64, <f64, <f64, <f64",
+      "(neg|abs|sqrt.rn|rcp.rn)(|.ftz).(T:f32) >T, <T",
+      "(neg|abs|sqrt.rn|rcp.rn).(T:f64) >T, <T",
+      "setp.(lt|geu|eq)(|.ftz).f32 >pred, <f32, <f32",
+      "selp.(T:f32|f64) >T, <T, <T, <pred; copysign.T >T, <T, <T",
+      "cvt.f64.f32 >f64, <f32; cvt.rn.f32.f64 >f32, <f64; cvt.f32.f16 >f32, <f16; cvt.rn.f16.f32 >f16, <f32",
+      "cvt.rn.(T:f32|f64).s32 >T, <s32; cvt.rzi.s32.T >s32, <T; cvt.rmi.T.T >T, <T; cvt.sat.T.T >T, <T",
+  });
+  Random random(seed_of_forms());
+  for (int batch = 0; batch < (wants_every_form() ? 100 : 1); ++batch) {
+    const jit::Target target = draw_target(random);
+    ir::Module module;
+    std::vector<std::pair<Chain, Probe>> chains;
+    while (chains.size() < 40) {
+      const std::optional<Chain> chain = Chain::draw(foldable, target.is_x86 && random.percent(50), random);
+      if (!chain) continue;
+      Probe probe = chain->probe();
+      const auto emit = [&](const auto& context, const auto&, auto in) { return chain->emit(context, in); };
+      if (probe.write(module, difftest::join("chain", chains.size()), target, emit)) chains.emplace_back(*chain, probe);
+    }
+    const jit::MachineCode code = jit::MachineCode::compile(module.text(), "default<O2>").value();
+    for (std::size_t i = 0; i < chains.size(); ++i) {
+      const auto& [chain, probe] = chains[i];
+      void* function = code.function(difftest::join("chain", i).c_str()).value();
+      std::string text;
+      for (unsigned round = 0; round < 30 && text.empty(); ++round) {
+        Rows in = draw_sources(probe, round % 4 < 2 ? Values::edge : Values::awkward, random);
+        if (round % 2 == 1) in = only_lane(in, 0);
+        const Rows expected = chain.results(in);
+        if (!probe.run(function, in, expected).used_definition) text = difference(probe, function, in, expected, false);
+      }
+      CHECK(text == "");
+    }
+  }
 }
 
 TEST_CASE("a module with many long instructions has few copies of them") {

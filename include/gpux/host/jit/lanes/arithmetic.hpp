@@ -98,7 +98,8 @@ inline Value x86_instruction(const std::string& stem, const Values& x) {
   const char* operands = x.size() == 3 ? "$3, $2, $0" : "$2, $1, $0";
   std::string constraints = x.size() == 3 ? "=x,0,x,x" : "=x,x,x";
   if (is_wide) std::ranges::replace(constraints, 'x', 'v');
-  std::string line = concat("call ", x[0].type.text(), " asm \"", mnemonic, ' ', operands, "\", \"", constraints, "\"(");
+  std::string line =
+      concat("call ", x[0].type.text(), " asm \"", mnemonic, ' ', operands, "\", \"", constraints, "\"(");
   for (const Value& operand : x) line += b.typed(operand) + (&operand == &x.back() ? ")" : ", ");
   return b.emit(x[0].type, line + " nounwind readnone");
 }
