@@ -16,7 +16,7 @@ namespace gpux {
 namespace detail {
 
 template <class T, class B>
-Expected<Buffer<T, B>> adopt_as(const Device<B>& device, T* pointer, std::size_t count, Keeper keeper) {
+Expected<Buffer<T, B>> adopt_as(const Device<B>& device, T* pointer, std::size_t count, Keeper&& keeper) {
   auto* const address = reinterpret_cast<std::byte*>(const_cast<std::remove_cv_t<T>*>(pointer));
   LoanTerms terms{.writable = !std::is_const_v<T>, .is_adopted = true, .keeper = std::move(keeper)};
   GPUX_TRY(auto loan, adopt_bytes(Access::state(device), address, {count, sizeof(T)}, alignof(T), std::move(terms)));
