@@ -222,7 +222,7 @@ TEST_CASE_FIXTURE(Fixture, "threads allocate, drop in callbacks and trim at the 
 }
 
 TEST_CASE_FIXTURE(Fixture, "a random trace over four streams gets no memory that is in use, and reserves little") {
-  const TraceResult result = Trace(device, {3000, 500, 256, mebibytes(1), std::chrono::microseconds(500)}).run();
+  const TraceResult result = Trace(device, {3000, 1000, 4096, mebibytes(1) / 2, std::chrono::microseconds(500)}).run();
   CHECK(result.clashes == 0);
   CHECK(result.spoilt == 0);
   CHECK(result.peak_reserved <= result.peak_with_pending + (result.peak_with_pending / 4));
