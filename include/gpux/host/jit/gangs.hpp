@@ -29,9 +29,11 @@ class Gangs {
     std::array<ops::Triple, warp_size> positions{};  ///< Those of empty lanes lie beyond the block.
   };
 
-  Gangs(const ops::Triple& extents, bool must_be_warps) : extents_(extents) {
-    deal_boxes(best_box());
-    if (must_be_warps && !are_warps()) deal_warps();
+  enum class Kind : std::uint8_t { boxes, warps, single_threads };
+
+  Gangs(const ops::Triple& extents, Kind kind) : extents_(extents) {
+    deal_boxes(kind == Kind::single_threads ? ops::Triple{1, 1, 1} : best_box());
+    if (kind == Kind::warps && !are_warps()) deal_warps();
   }
 
   [[nodiscard]] const ops::Triple& extents() const { return extents_; }
@@ -41,7 +43,9 @@ class Gangs {
   /// So many lanes in a row have consecutive `%tid.x`, where that is worth knowing; else all are taken as one row.
   [[nodiscard]] unsigned row_width() const { return row_width_; }
 
-  [[nodiscard]] bool are_full() const { return size() * warp_size == thread_count(); }
+  /// Whether all have the lanes of the first.
+  [[nodiscard]] bool are_alike() const { return std::ranges::count(gangs_, gangs_[0].mask, &Gang::mask) == size(); }
+  [[nodiscard]] bool are_single() const { return size() == thread_count() && gangs_[0].mask == 1; }
   [[nodiscard]] unsigned thread_count() const { return extents_[0] * extents_[1] * extents_[2]; }
 
  private:
@@ -67,14 +71,16 @@ class Gangs {
   void deal_boxes(const ops::Triple& box) {
     const ops::Triple counts = boxes_along_axes(box);
     gangs_.resize(std::size_t{counts[0]} * counts[1] * counts[2]);
+    const unsigned volume = box[0] * box[1] * box[2];
     row_width_ = box[0] >= 4 ? box[0] : warp_size;
     for (unsigned gang = 0; gang < size(); ++gang) {
       const ops::Triple corner = ops::position_in(counts, gang);
       for (unsigned lane = 0; lane < warp_size; ++lane) {
-        ops::Triple position = ops::position_in(box, lane);
+        ops::Triple position = ops::position_in(box, lane % volume);
         for (unsigned axis = 0; axis < 3; ++axis) position[axis] += corner[axis] * box[axis];
         place(gangs_[gang], lane, position);
       }
+      if (volume == 1) gangs_[gang].mask = 1;
     }
   }
 

@@ -26,7 +26,7 @@ enum class Reply : std::uint8_t {
 /// The start of a runner's workspace. The rest is laid out as the code is written.
 struct Workspace {
   /// Carries out a request for the lanes in `mask`. Gives a `Reply`, or for `divert` an address.
-  std::uint64_t (*serve)(Workspace*, std::uint32_t request, std::uint32_t mask) noexcept;
+  std::uint64_t (*serve)(Workspace*, std::uint32_t request, std::uint32_t gang, std::uint32_t mask) noexcept;
   void* server;
   std::byte* gang_memory;  ///< For each gang its local memory, and then the homes of its registers.
   std::uint64_t gang_bytes;
@@ -34,8 +34,8 @@ struct Workspace {
   ops::Triple block;
   std::uint32_t multiprocessor;
   std::uint32_t shared_end;
-  std::uint32_t gang;       ///< The one that is running.
-  std::uint32_t alive;      ///< Its lanes that have not exited; set for a meeting.
+  
+  std::uint32_t alive;      ///< The running gang's lanes that have not exited; set for a meeting.
   std::uint32_t is_doomed;  ///< It has a fault ahead of it.
   std::uint32_t votes;      ///< At the `bar.red` that gangs arrive at.
   std::uint32_t voters;
@@ -122,7 +122,7 @@ struct Region {
   const Step* barrier = nullptr;  ///< Null for region 0.
   std::uint32_t scope = 0;
   std::vector<StoredSlot> slots{};  ///< What is live at the barrier.
-  bool is_full = true;              ///< Whether a gang comes with all its 32 lanes or none.
+  bool is_full = true;              ///< Whether a gang comes with all the lanes that gang 0 starts with, or none.
   bool is_reached = false;
 };
 

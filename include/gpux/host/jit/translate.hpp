@@ -34,10 +34,10 @@ inline void start_gang(Emitter& e, const Region& region, const Barriers& barrier
   const Value place = barriers.place_of_gang(program.masks);
   const Value mask = region.barrier != nullptr ? load(ir::i32, place) : of_gang(e.gang, "masks", masks);
   e.builder.continue_if(nonzero(mask), idle, Odds::mostly);
-  e.flow.party = {0, region.is_full ? mask.like(all_lanes) : mask};
+  e.flow.party = {0, region.is_full ? mask.like(masks[0]) : mask};
   e.builder.set(e.alive, e.mask());
   store(mask.like(0), place);
-  store(e.gang, e.field(offsetof(Workspace, gang)));
+  
   const Value gang_bytes = load_invariant(ir::i64, e.field(offsetof(Workspace, gang_bytes)));
   e.gang_memory =
       load_invariant(ir::i64, e.field(offsetof(Workspace, gang_memory))) + resize(e.gang, ir::i64) * gang_bytes;
@@ -76,12 +76,12 @@ struct Translated {
   Program program;
   std::string text;
   std::string passes;
+  Costs costs;
 };
 
-/// The program points into the code. Regions are written again until each fits what all its barriers bring.
-[[gnu::noinline]] inline Translated translate(const KernelPlan& plan, const interpreter::Code& code,
-                                              const Variant& variant, const Target& target) {
-  Program program{Gangs(variant.threads, depends_on_warps(code))};
+/// Regions are written again until each fits what all its barriers bring.
+inline Translated translate_for(const KernelPlan& plan, const interpreter::Code& code, const Variant& variant, const Target& target, Gangs::Kind kind) {
+  Program program{Gangs(variant.threads, kind)};
   program.flushes = lanes::wants_flushing(plan, target);
   program.can_poll = std::ranges::any_of(code.steps, polls);
   Translation translation(plan, code, variant, target, program);
@@ -96,7 +96,16 @@ struct Translated {
     }
   } while (translation.has_changed);
   std::string text = translation.module.text();
-  return {std::move(program), std::move(text), passes};
+  return {std::move(program), std::move(text), getenv("PASSES") ? getenv("PASSES") : passes, translation.costs};
+}
+
+/// The program points into the code. Ragged loops that mostly gather, as over sparse rows, gain nothing from vectors.
+[[gnu::noinline]] inline Translated translate(const KernelPlan& plan, const interpreter::Code& code, const Variant& variant, const Target& target) {
+  if (depends_on_warps(code)) return translate_for(plan, code, variant, target, Gangs::Kind::warps);
+  Translated in_gangs = translate_for(plan, code, variant, target, Gangs::Kind::boxes);
+  const bool has_locals = std::ranges::any_of(in_gangs.program.scopes, &Scope::stack_top);
+  if (has_locals || !in_gangs.costs.favour_single_threads()) return in_gangs;
+  return translate_for(plan, code, variant, target, Gangs::Kind::single_threads);
 }
 
 }  // namespace gpux::detail::host::jit

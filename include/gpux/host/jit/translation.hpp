@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/host/jit/costs.hpp>
 #include <gpux/host/jit/flow/graph.hpp>
 #include <gpux/host/jit/flow/scopes.hpp>
 #include <gpux/host/jit/program.hpp>
@@ -34,13 +35,14 @@ class Translation {
   Translation(const KernelPlan& of_plan, const interpreter::Code& of_code, const Variant& for_variant,
               const Target& for_target, Program& into)
       : plan(of_plan), code(of_code), variant(for_variant), target(for_target), program(into) {
-    program.regions = {{.is_full = program.gangs.are_full(), .is_reached = true}};
+    program.regions = {{.is_full = program.gangs.are_alike(), .is_reached = true}};
   }
 
   /// Forgets all but the regions and the forms of their registers.
   void restart() {
     module = ir::Module({target.has_avx512, target.has_avx2});
     has_changed = false;
+    costs = {};
     program.requests.clear();
     program.presets.clear();
     program.workspace = Allotment(sizeof(Workspace));
@@ -91,6 +93,7 @@ class Translation {
   Scopes scopes{plan, code, program.scopes};
   Itinerary itinerary{code, scopes, program.gangs.thread_count()};
   ir::Module module;
+  Costs costs;
   bool has_changed = false;  ///< Whether a region was written for forms that no longer hold.
 
   /// Whether a generic address can be a local one, which means other bytes to each thread.

@@ -36,10 +36,10 @@ class Detour {
   }
 
   /// Gives the step its results.
-  void finish() {
+  void finish(const Trend& trend = Trend::erratic()) {
     e_.builder.begin(slow);
     done_.arrive(e_.delegate(request));
-    e_.write_results(*request.step, done_.meet());
+    e_.write_results(*request.step, done_.meet(), trend);
   }
 
   Request request;

@@ -116,11 +116,11 @@ inline std::optional<Spread> spread_of(const Datum& datum, bool is_signed = fals
 }
 
 /// The one vector in a formula, and what it is multiplied by.
-inline std::optional<std::pair<Value, Bits>> vector_in(const Datum& datum) {
-  if (datum.is_vector()) return std::pair(datum.base, Bits{1});
+inline std::optional<std::pair<Datum, Bits>> vector_in(const Datum& datum) {
+  if (datum.is_vector()) return std::pair(datum, Bits{1});
   for (const Term& term : datum.terms) {
-    const auto found = term.scale.is_constant() ? vector_in(*term.index) : std::nullopt;
-    if (found) return std::pair(found->first, found->second * static_cast<Bits>(term.scale.as_signed()));
+    const auto found = vector_in(*term.index);
+    if (found) return std::pair(found->first, term.scale.is_constant() ? found->second * static_cast<Bits>(term.scale.as_signed()) : 0);
   }
   return std::nullopt;
 }
@@ -133,7 +133,7 @@ inline Datum with_vector_replaced(const Datum& datum, const Datum& replacement) 
   return sum;
 }
 
-/// That addresses which went through a vector are consecutive in each row after all, as clamped indices mostly are.
+/// That addresses which went through a vector follow its trend, as clamped indices mostly do, or else are consecutive.
 struct Guess {
   Spread spread;
   Value holds;  ///< For each lane.
@@ -141,11 +141,14 @@ struct Guess {
 
 inline std::optional<Guess> guess_at(const Datum& address, unsigned size, unsigned row_width) {
   const auto found = address.vectors() == 1 ? vector_in(address) : std::nullopt;
-  if (!found || found->second == 0 || size % found->second != 0) return std::nullopt;
-  const auto& [vector, scale] = *found;
+  if (!found) return std::nullopt;
+  const auto& [leaf, scale] = *found;
+  const bool may_be_consecutive = leaf.trend.kind == Trend::Kind::unknown && scale != 0 && size % scale == 0;
+  if (leaf.trend.kind != Trend::Kind::steady && !may_be_consecutive) return std::nullopt;
+  const Bits step = may_be_consecutive ? size / scale : leaf.trend.step;
+  const Value& vector = leaf.base;
   const Value first = extract(vector, 0);
-  Datum guess =
-      tidied({first, pattern_of([&, step = size / scale](unsigned lane) { return lane % row_width * step; })});
+  Datum guess = tidied({first, pattern_of([&](unsigned lane) { return lane % row_width * step; })});
   if (row_width < warp_size)
     guess = guess + scaled_pattern(extract(vector, row_width) - first,
                                    pattern_of([&](unsigned lane) { return lane / row_width; }));

@@ -32,10 +32,11 @@ class Transfer {
   }
 
   void write(SharedGroups& groups) {
+    e_.translation.costs += Costs::of_access(payload_.count);
     if (const std::optional<Datum> address = local::address_of(e_, step_, address_)) {
       local::transfer(e_, step_, *address, data_);
     } else if (const auto checked = groups.reach(step_, address_)) {
-      e_.write_results(step_, move(checked->anchor, checked->spread));
+      e_.write_results(step_, move(checked->anchor, checked->spread), trend());
     } else {
       write_with_window();
     }
@@ -74,24 +75,41 @@ class Transfer {
     if (is_ordered) e_.builder.emit(ir::nothing, "fence acq_rel");
     Route route(e_, step_, payload_);
     route.request.is_uniform = address_.is_uniform() && !may_be_local();
-    if (const std::optional<Spread> spread = spread_of(address_); spread && is_aligned(*spread, payload_)) {
+    const std::optional<Spread> spread = spread_of(address_);
+    const bool is_regular = spread && is_aligned(*spread, payload_);
+    if (is_regular && (e_.mask().is(all_lanes) || is_dense(*spread))) {
       route.arrive(move(route.reach(*spread), *spread));
     } else {
-      if (!e_.is_loaded(address_)) try_guess(route);
+      is_regular ? try_spread(route, *spread, e_.constant(ir::i1, 1)) : try_guess(route);
       route.arrive(move_indirectly(route));
     }
-    route.finish();
+    route.finish(trend());
     if (is_ordered) e_.builder.emit(ir::nothing, "fence acq_rel");
     if (!data_.empty() && may_be_local()) e_.flow.passed.clear();
   }
 
+  /// Whether its lanes need no gather or scatter.
+  [[nodiscard]] bool is_dense(const Spread& spread) const {
+    return spread.is_uniform() || (data_.empty() ? lanes_to_load_together(spread, payload_) : lanes_to_store_together(spread, payload_));
+  }
+
+  [[nodiscard]] Trend trend() const { return trend_of(address_).is_flat() ? Trend::steady(0) : Trend::erratic(); }
+
+  /// Goes on in another block if the spread is wrong, or if idle lanes lie out of bounds.
+  void try_spread(Route& route, const Spread& spread, const Value& holds) {
+    const ir::Label wrong = e_.builder.label();
+    route.require(e_.for_all_running(holds), wrong);
+    route.arrive(move(route.reach(spread, wrong), spread));
+    e_.builder.begin(wrong);
+  }
+
   void try_guess(Route& route) {
     const std::optional<Guess> guess = guess_at(address_, payload_.size, e_.translation.program.gangs.row_width());
-    if (!guess || !is_aligned(guess->spread, payload_)) return;
-    const ir::Label wrong = e_.builder.label();
-    e_.builder.continue_if(e_.for_all_running(guess->holds), wrong);
-    route.arrive(move(route.reach(guess->spread, wrong), guess->spread));
-    e_.builder.begin(wrong);
+    if (guess && is_aligned(guess->spread, payload_) && is_dense(guess->spread)) {
+      try_spread(route, guess->spread, guess->holds);
+    } else {
+      e_.translation.costs += Costs::of_gathering(payload_.count);
+    }
   }
 
   Emitter& e_;

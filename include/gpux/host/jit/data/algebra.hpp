@@ -44,7 +44,7 @@ inline Datum operator+(const Datum& a, const Datum& b) {
   if (a.is_constant() && a.offsets[0] == 0) return b;
   if (b.is_constant() && b.offsets[0] == 0) return a;
   if (a.vectors() + b.vectors() > 1 || a.terms.size() + b.terms.size() > most_terms)
-    return datum_of(value_of(a) + value_of(b));
+    return datum_of(value_of(a) + value_of(b), trend_of(a) + trend_of(b));
   Datum sum = as_formula(a);
   const Datum other = as_formula(b);
   sum.base = sum.base + other.base;
@@ -57,7 +57,7 @@ inline Datum operator+(const Datum& a, const Datum& b) {
 inline Datum operator*(const Datum& datum, const Value& factor) {
   if (factor.is(1)) return datum;
   if (!factor.is_constant() && (datum.vectors() > 0 || datum.terms.size() >= most_terms))
-    return datum_of(value_of(datum) * factor);
+    return datum_of(value_of(datum) * factor, scaled(trend_of(datum), factor));
   const Datum formula = as_formula(datum);
   Datum product = scaled_pattern(factor, formula.offsets);
   product.base = product.base + formula.base * factor;
@@ -67,7 +67,9 @@ inline Datum operator*(const Datum& datum, const Value& factor) {
 
 inline Datum operator*(const Datum& a, const Datum& b) {
   if (b.is_uniform()) return a * value_of(b);
-  return a.is_uniform() ? b * value_of(a) : datum_of(value_of(a) * value_of(b));
+  if (a.is_uniform()) return b * value_of(a);
+  const bool is_flat = trend_of(a).is_flat() && trend_of(b).is_flat();
+  return datum_of(value_of(a) * value_of(b), is_flat ? Trend::steady(0) : Trend::erratic());
 }
 
 inline Datum constant_like(const Datum& datum, Bits bits) {
@@ -75,13 +77,8 @@ inline Datum constant_like(const Datum& datum, Bits bits) {
 }
 
 inline Datum operator-(const Datum& a, const Datum& b) {
-  if (b.vectors() > 0) return datum_of(value_of(a) - value_of(b));
+  if (b.vectors() > 0) return datum_of(value_of(a) - value_of(b), trend_of(a) + trend_of(b) * ~Bits{0});
   return a + b * constant_like(b, ~Bits{0});
-}
-
-inline Bits extended(Bits bits, ir::Type from, bool is_signed) {
-  const Value constant = Value{.type = from}.like(bits);
-  return is_signed ? static_cast<Bits>(constant.as_signed()) : constant.bits;
 }
 
 /// What no lane exceeds, when read as unsigned and without wrapping.
@@ -92,7 +89,7 @@ inline Bits most_of(const Datum& datum) {
 
 /// From 64 bits to 32.
 inline Datum truncated(const Datum& datum) {
-  Datum low = tidied({resize(datum.base, ir::i32), datum.offsets});
+  Datum low = tidied({.base = resize(datum.base, ir::i32), .offsets = datum.offsets, .trend = datum.trend});
   for (const Term& term : datum.terms) {
     const Datum index = term.index->element() == ir::i32 ? *term.index : truncated(*term.index);
     low = low + index * resize(term.scale, ir::i32);
@@ -110,7 +107,7 @@ inline Datum resized(const Datum& datum, ir::Type element, bool is_signed = fals
                     pattern_of([&](unsigned lane) { return extended(datum.offsets[lane], from, is_signed); }));
   }
   if (from != ir::i32 || element != ir::i64 || datum.is_uniform())
-    return datum_of(resize(value_of(datum), element, is_signed));
+    return datum_of(resize(value_of(datum), element, is_signed), trend_of(datum));
   if (!datum.is_vector() && most_of(datum) <= from.all_ones() >> (is_signed ? 1 : 0))
     return tidied({resize(datum.base, element), datum.offsets});
   const Value zero = datum.builder().constant(element, 0);

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/host/jit/data/trend.hpp>
 #include <gpux/host/jit/gangs.hpp>
 #include <gpux/host/jit/ir/operations.hpp>
 
@@ -56,6 +57,7 @@ struct Datum {
   Pattern offsets{};
   std::vector<Term> terms{};
   Nans nans = Nans::exact;
+  Trend trend{};  ///< Of a vector.
   /// Where in its gang's memory a vector still lies, unread.
   std::optional<std::uint32_t> home{};
 
@@ -88,10 +90,29 @@ inline Datum tidied(Datum datum) {
   return datum;
 }
 
-inline Datum datum_of(const Value& value) { return tidied({value}); }
+inline Datum datum_of(const Value& value, const Trend& trend = {}) {
+  return tidied({.base = value, .trend = value.is_vector() ? trend : Trend{}});
+}
 
 inline Datum datum_of(ir::Builder& builder, ir::Type element, const Pattern& pattern) {
   return tidied({builder.constant(element, 0), pattern});
+}
+
+inline Bits extended(Bits bits, ir::Type from, bool is_signed) {
+  const Value constant = Value{.type = from}.like(bits);
+  return is_signed ? static_cast<Bits>(constant.as_signed()) : constant.bits;
+}
+
+inline Trend scaled(const Trend& trend, const Value& scale) {
+  if (scale.is_constant()) return trend * static_cast<Bits>(scale.as_signed());
+  return trend.is_flat() ? trend : Trend::erratic();
+}
+
+inline Trend trend_of(const Datum& datum) {
+  if (datum.is_vector()) return datum.trend;
+  Trend trend = Trend::steady(extended(datum.offsets[1] - datum.offsets[0], datum.element(), true));
+  for (const Term& term : datum.terms) trend = trend + scaled(trend_of(*term.index), term.scale);
+  return trend;
 }
 
 /// A scalar if the datum is uniform, and else a vector. Loose NaNs stay so.
@@ -121,7 +142,7 @@ inline Datum mended(Datum datum) {
 inline Datum as_formula(const Datum& datum) {
   if (!datum.is_vector()) return datum;
   const Value zero = datum.builder().constant(datum.element(), 0);
-  return {.base = zero, .terms = {{zero.like(1), share({datum.base})}}};
+  return {.base = zero, .terms = {{zero.like(1), share({.base = datum.base, .trend = datum.trend})}}};
 }
 
 }  // namespace gpux::detail::host::jit

@@ -23,8 +23,9 @@ inline Value hole_for(const Value& value) {
 
 inline bool is_hole(const Value& value) { return value.kind == Value::Kind::result && value.bits == 0; }
 
-inline Form any_vector(ir::Type element, Nans nans = Nans::exact) {
-  return {.base = {.type = element.times(warp_size), .kind = Value::Kind::result}, .nans = nans};
+/// The form of any vector that is like both.
+inline Form any_vector(const Datum& a, const Datum& b) {
+  return {.base = {.type = a.element().times(warp_size), .kind = Value::Kind::result}, .nans = std::max(a.nans, b.nans), .trend = join(trend_of(a), trend_of(b))};
 }
 
 /// Visits the values in the one order that all functions here use.
@@ -44,7 +45,7 @@ inline bool is_older(const Value& value, std::uint64_t horizon) {
 
 /// Makes a hole of each value that is not older than `horizon`.
 inline Form forgetting(const Datum& datum, std::uint64_t horizon) {
-  if (datum.home) return horizon > 0 ? datum : any_vector(datum.element(), datum.nans);
+  if (datum.home) return horizon > 0 ? datum : any_vector(datum, datum);
   return with_values(datum, [&](const Value& value) { return is_older(value, horizon) ? value : hole_for(value); });
 }
 
@@ -59,7 +60,7 @@ inline bool have_same_form(const Form& a, const Form& b) {
   const auto same = [](const Value& x, const Value& y) {
     return x == y && (!is_hole(x) || (x.zeros == y.zeros && x.most() == y.most()));
   };
-  return same(a.base, b.base) && a.offsets == b.offsets && a.nans == b.nans && a.home == b.home &&
+  return same(a.base, b.base) && a.offsets == b.offsets && a.nans == b.nans && a.trend == b.trend && a.home == b.home &&
          std::ranges::equal(a.terms, b.terms, [&](const Term& x, const Term& y) {
            return same(x.scale, y.scale) && x.is_signed == y.is_signed && have_same_form(*x.index, *y.index);
          });
@@ -85,7 +86,7 @@ inline Form with_open_base(Form form) {
 inline Datum written_like(const Datum& datum, const Form& other) {
   if (!datum.is_vector() || other.terms.empty() || datum.home || datum.nans == Nans::loose) return datum;
   const Value zero = Value{.builder = datum.base.builder, .type = datum.element()}.like(0);
-  return {.base = zero, .terms = {{zero.like(1), share({datum.base})}}};
+  return {.base = zero, .terms = {{zero.like(1), share({.base = datum.base, .trend = datum.trend})}}};
 }
 
 inline Form join(const Form& first, const Form& second);
@@ -102,11 +103,10 @@ inline bool join_into(Term& term, const Term& other, ir::Type element) {
 /// The form of a register that holds one or the other, in all its lanes alike.
 inline Form join(const Form& first, const Form& second) {
   if (have_same_form(first, second)) return first;
-  const Nans nans = std::max(first.nans, second.nans);
-  const Form vector = any_vector(first.element(), nans);
+  Form vector = any_vector(first, second);
   Form a = written_like(first, second);
   Form b = written_like(second, first);
-  if (a.is_vector() && !a.home && a.base == b.base && a.nans != Nans::loose && b.nans != Nans::loose) return {a.base};
+  if (a.is_vector() && !a.home && a.base == b.base && a.nans != Nans::loose && b.nans != Nans::loose) return {.base = a.base, .trend = vector.trend};
   if (a.is_vector() || b.is_vector() || a.terms.size() != b.terms.size()) return vector;
   if (a.offsets != b.offsets) {
     a = with_open_base(std::move(a));
@@ -114,7 +114,7 @@ inline Form join(const Form& first, const Form& second) {
     if (a.offsets != b.offsets) return vector;
   }
   a.base = join(a.base, b.base);
-  a.nans = nans;
+  a.nans = vector.nans;
   for (std::size_t i = 0; i < a.terms.size(); ++i) {
     if (!join_into(a.terms[i], b.terms[i], a.element())) return vector;
   }

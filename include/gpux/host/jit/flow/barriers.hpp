@@ -72,7 +72,7 @@ class Barriers {
       e_.translation.has_changed |= region.is_reached && !have_same_form(form, old->stored.form);
       slots.push_back({slot, e_.translation.at_home(slot, form)});
     }
-    const bool is_full = region.is_full && e_.mask().is(all_lanes);
+    const bool is_full = region.is_full && e_.mask().is(e_.translation.program.gangs[0].mask);
     e_.translation.has_changed |=
         region.is_reached && (slots.size() != region.slots.size() || is_full != region.is_full);
     region = {region.barrier, region.scope, std::move(slots), is_full, true};

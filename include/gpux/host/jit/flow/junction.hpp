@@ -97,7 +97,7 @@ class Carrier {
 inline Form blendable(Form form) {
   if (form.is_vector()) return form;
   if (is_hole(form.base) || std::ranges::any_of(form.terms, is_hole, &Term::scale))
-    return any_vector(form.element(), form.nans);
+    return any_vector(form, form);
   for (Term& term : form.terms) term.index = share(blendable(*term.index));
   return form;
 }

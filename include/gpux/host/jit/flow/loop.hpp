@@ -44,6 +44,7 @@ class Loop {
     ir::Builder& builder = e_.builder;
     attempt_ = {builder.mark(), e_.translation.program.requests.size(), e_.parties.loss_count(), builder.next_number(),
                 builder.label()};
+    e_.translation.costs = {};
     carrier_.emplace(e_, assumed_forms());
     carrier_->put(entry_, false);
     builder.set(mask_, entry_.party.mask);
@@ -86,6 +87,8 @@ class Loop {
     const bool is_divergent = attempt_.is_divergent || std::ranges::any_of(exits, [&](const Edge& edge) {
                                 return edge.flow.party.id != entry_.party.id;
                               });
+    costs_before_ += e_.translation.costs.repeated(is_divergent && !patience_);
+    e_.translation.costs = costs_before_;
     const std::uint32_t split = e_.parties.split(entry_.party, e_.parties.loss_since(attempt_.losses));
     for (Edge& edge : exits) {
       edge.horizon = attempt_.horizon;
@@ -151,6 +154,7 @@ class Loop {
   bool counts_rounds_ = false;  // Only a step that can fault needs them.
   ir::Variable mask_ = e_.builder.variable(ir::i32);
   ir::Variable rounds_ = e_.builder.variable(ir::i64);
+  Costs costs_before_ = e_.translation.costs;
   Value round_mask_{};
   Attempt attempt_{};
   std::optional<Carrier> carrier_;

@@ -30,9 +30,10 @@ class Server {
   Server& operator=(const Server&) = delete;
 
  private:
-  static std::uint64_t serve(Workspace* workspace, std::uint32_t number, std::uint32_t lanes) noexcept {
+  static std::uint64_t serve(Workspace* workspace, std::uint32_t number, std::uint32_t gang, std::uint32_t lanes) noexcept {
     Server& self = *static_cast<Server*>(workspace->server);
     const Request& request = self.state_.program.requests[number];
+    self.gang_ = gang;
     if (self.state_.program.flushes) set_float_mode({});
     std::uint64_t reply = 0;
     const Status served = guard(Errc::out_of_memory, "compiled kernel", [&] { reply = self.answer(request, lanes); });
@@ -45,18 +46,18 @@ class Server {
   std::uint64_t give_up(const Request& request, const Error& error) {
     state_.needs_settling = true;
     state_.fault.offer({}, error);
-    if (request.service == Service::divert) return reinterpret_cast<std::uintptr_t>(state_.memory_of(gang()));
+    if (request.service == Service::divert) return reinterpret_cast<std::uintptr_t>(state_.memory_of(gang_));
     return static_cast<Bits>(Reply::fault);
   }
 
-  [[nodiscard]] unsigned gang() const { return state_.workspace().gang; }
+  
 
   std::uint64_t answer(const Request& request, std::uint32_t lanes) {
     if (request.service == Service::divert) return divert(request, lanes);
     if (state_.fault.error() && state_.fault.precedes(time_of(request.moment, state_.bytes())))
       return static_cast<Bits>(Reply::fault);
     state_.prepare_interpreter();
-    const Threads threads = state_.threads(gang(), lanes);
+    const Threads threads = state_.threads(gang_, lanes);
     switch (request.service) {
       case Service::park: return static_cast<Bits>(park(request, lanes));
       case Service::probe: return static_cast<Bits>(probe(request, threads));
@@ -65,18 +66,18 @@ class Server {
   }
 
   [[nodiscard]] ops::Row evaluate(const Stored& stored) const {
-    return Evaluation::of(stored, stored.is_at_home ? state_.memory_of(gang()) : state_.bytes());
+    return Evaluation::of(stored, stored.is_at_home ? state_.memory_of(gang_) : state_.bytes());
   }
 
   std::uint64_t divert(const Request& request, std::uint32_t lanes) {
-    const std::byte* memory = state_.memory_of(gang());
+    const std::byte* memory = state_.memory_of(gang_);
     state_.needs_settling = true;
-    state_.diverted.push_back({gang(), lanes, request.region, {memory, memory + state_.workspace().gang_bytes}});
+    state_.diverted.push_back({gang_, lanes, request.region, {memory, memory + state_.workspace().gang_bytes}});
     return reinterpret_cast<std::uintptr_t>(state_.diverted.back().memory.data());
   }
 
   Reply park(const Request& request, std::uint32_t lanes) {
-    Parked parked{gang(), lanes, request.step, request.scope};
+    Parked parked{gang_, lanes, request.step, request.scope};
     for (const auto& [slot, stored] : request.operands) parked.slots.emplace_back(slot, evaluate(stored));
     state_.needs_settling = true;
     state_.parked.push_back(std::move(parked));
@@ -170,7 +171,7 @@ class Server {
 
   void copy(const std::vector<LocalBytes>& locals, const Threads& threads, bool is_back) const {
     for (const auto& [lane, begin, end] : locals)
-      threads.copy_locals(state_.memory_of(gang()), lane, begin, end, is_back);
+      threads.copy_locals(state_.memory_of(gang_), lane, begin, end, is_back);
   }
 
   /// False, with nothing done, unless each lane has all those with it that it names.
@@ -187,7 +188,7 @@ class Server {
     if (std::ranges::any_of(groups, [&](const auto& group) { return (group.key & alive & ~group.lanes) != 0; }))
       return false;
     for (const interpreter::Waiter& group : groups)
-      interpreter::general::carry_out(block_, gang(), {&group, 1}, group.lanes);
+      interpreter::general::carry_out(block_, gang_, {&group, 1}, group.lanes);
     return true;
   }
 
@@ -210,6 +211,7 @@ class Server {
 
   BlockState& state_;
   interpreter::Block& block_;
+  unsigned gang_ = 0;  // That has asked.
   std::map<std::uint32_t, std::shared_ptr<const void>> windows_;  // By their places; they keep their memory alive.
 };
 

@@ -9,6 +9,7 @@
 #include <gpux/host/jit/lanes/emit.hpp>
 #include <gpux/host/jit/steps/emitter.hpp>
 #include <gpux/host/jit/steps/formulas.hpp>
+#include <gpux/host/jit/steps/trends.hpp>
 #include <gpux/host/kernel/nan_visibility.hpp>
 
 namespace gpux::detail::host::jit {
@@ -25,13 +26,14 @@ inline void compute_in_lanes(Emitter& e, const Step& step, const std::vector<Dat
   for (const Datum& source : in) sources.push_back(value_of(source));
   const std::optional<lanes::Results> results = lanes::emit(context_for(e, request), *step.instruction, sources);
   if (results && results->loose_nan) {
-    e.write(step.out[0], {.base = results->values[0], .nans = Nans::loose});
+    e.write(step.out[0], {.base = results->values[0], .nans = Nans::loose, .trend = trend_after(*step.instruction, in)});
   } else {
-    e.write_results(step, results ? results->values : e.delegate(request));
+    e.write_results(step, results ? results->values : e.delegate(request), trend_after(*step.instruction, in));
   }
 }
 
 inline void compute(Emitter& e, const Step& step) {
+  if (!formulas::copies(step)) e.translation.costs += Costs::of_computing();
   const bool takes_any_nan = formulas::copies(step) || ignores_nan_bits(*step.instruction);
   std::vector<Datum> in;
   for (const Use& use : step.in) in.push_back(takes_any_nan ? e.read_loosely(use) : e.read(use));
@@ -43,9 +45,6 @@ inline void compute(Emitter& e, const Step& step) {
   } else {
     compute_in_lanes(e, step, in);
   }
-  const auto is_loaded = [&](const Datum& source) { return e.is_loaded(source); };
-  if (std::ranges::count_if(in, is_loaded) == std::ssize(in) - std::ranges::count_if(in, &Datum::is_uniform))
-    e.note_as_loaded(step);
-}
+  }
 
 }  // namespace gpux::detail::host::jit

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <set>
+
 #include <span>
 #include <string>
 #include <utility>
@@ -73,7 +73,7 @@ struct Emitter {
   /// Reads it if it is still at home.
   [[nodiscard]] Datum fetched(const Datum& datum) const {
     if (!datum.home) return datum;
-    return {.base = load_part(datum.base.type, gang_memory + *datum.home), .nans = datum.nans};
+    return {.base = load_part(datum.base.type, gang_memory + *datum.home), .nans = datum.nans, .trend = datum.trend};
   }
 
   /// An operand whose NaNs may be loose.
@@ -89,6 +89,7 @@ struct Emitter {
 
   void write(const Use& use, Datum datum) {
     if (use.slot == spare_slot(use.width)) return;
+    if (datum.is_vector() && translation.program.gangs.are_single()) datum = {.base = extract(datum.base, 0), .nans = datum.nans};
     if (!datum.is_vector()) datum = mended(std::move(datum));
     flow.slots[use.slot] = share(resized(datum, element_of(use.width), use.is_signed));
   }
@@ -104,9 +105,9 @@ struct Emitter {
     put_operands(request, operands);
     requests.push_back(std::move(request));
     const Value serve = load_invariant(ir::i64, field(offsetof(Workspace, serve)));
-    const Value function = builder.emit(ir::i64, "inttoptr " + builder.typed(serve) + " to i64 (i64, i32, i32)*");
+    const Value function = builder.emit(ir::i64, "inttoptr " + builder.typed(serve) + " to i64 (i64, i32, i32, i32)*");
     return builder.emit(ir::i64, "call i64 " + builder.text(function) + '(' + builder.typed(workspace) + ", i32 " +
-                                     std::to_string(requests.size() - 1) + ", " + builder.typed(lanes) + ") nounwind");
+                                     std::to_string(requests.size() - 1) + ", " + builder.typed(gang) + ", " + builder.typed(lanes) + ") nounwind");
   }
 
   /// With the sources of the request's step.
@@ -136,23 +137,8 @@ struct Emitter {
     return take_results();
   }
 
-  void write_results(const Step& step, const ir::Values& results) {
-    for (std::size_t i = 0; i < step.out.size(); ++i) write(step.out[i], datum_of(results[i]));
-  }
-
-  [[nodiscard]] bool is_loaded(const Datum& datum) const {
-    if (datum.is_vector()) return loaded.contains(datum.base.bits);
-    return datum.terms.size() == 1 && is_flat(datum.offsets) && is_loaded(*datum.terms[0].index);
-  }
-
-  void note_as_loaded(const Step& step) {
-    for (const Use& use : step.out) {
-      const auto found = flow.slots.find(use.slot);
-      for (const Datum* datum = found != flow.slots.end() ? found->second.get() : nullptr; datum != nullptr;
-           datum = datum->terms.empty() ? nullptr : datum->terms[0].index.get()) {
-        if (datum->is_vector()) loaded.insert(datum->base.bits);
-      }
-    }
+  void write_results(const Step& step, const ir::Values& results, const Trend& trend = Trend::erratic()) {
+    for (std::size_t i = 0; i < step.out.size(); ++i) write(step.out[i], datum_of(results[i], trend));
   }
 
   /// Leaves the running lanes at `step`, for the interpreter.
@@ -177,8 +163,7 @@ struct Emitter {
   ir::Label past_node{};  ///< Where to go when no lane is left in the node.
   std::vector<Moment::Loop> loops{};
   std::uint32_t serial = 0;
-  std::set<std::uint64_t> loaded{};  ///< The numbers of vectors that come from memory alone, and so follow no rule.
-
+  
  private:
   static Datum negated(const Datum& predicate) { return datum_of(~value_of(predicate)); }
 

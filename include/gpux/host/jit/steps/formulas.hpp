@@ -35,7 +35,7 @@ inline std::vector<Datum> fold(ir::Builder& builder, const Step& step, std::span
 }
 
 inline Datum selection(const Datum& condition, const Datum& yes, const Datum& no) {
-  const Form form = condition.is_uniform() ? join(yes, no) : any_vector(yes.element(), std::max(yes.nans, no.nans));
+  const Form form = condition.is_uniform() ? join(yes, no) : any_vector(yes, no);
   ir::Values first;
   ir::Values second;
   add_fillings(form, yes, first);
