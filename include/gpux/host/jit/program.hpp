@@ -34,7 +34,7 @@ struct Workspace {
   ops::Triple block;
   std::uint32_t multiprocessor;
   std::uint32_t shared_end;
-  
+
   std::uint32_t alive;      ///< The running gang's lanes that have not exited; set for a meeting.
   std::uint32_t is_doomed;  ///< It has a fault ahead of it.
   std::uint32_t votes;      ///< At the `bar.red` that gangs arrive at.
@@ -43,12 +43,12 @@ struct Workspace {
   std::uint32_t last_voters;
 };
 
-/// The memory that an instruction reached last. An address lies in it if it is less than a room above `begin`.
+/// The memory that an instruction reached last.
 struct CachedWindow {
-  std::uint64_t begin;
-  std::uint64_t room_for_gang;  ///< For the lowest address of a gang that spans `Request::span` bytes.
-  std::uint64_t room_for_lane;
-  std::uint64_t to_host;  ///< What turns an address into the host's.
+  std::uint64_t begin;            ///< Aligned as the instruction wants.
+  std::uint64_t places_for_gang;  ///< How many aligned addresses from there on have `Request::span` bytes above them.
+  std::uint64_t room_for_lane;    ///< How many addresses have `Request::size`.
+  std::uint64_t to_host;          ///< What turns an address into the host's.
 };
 
 /// A function as one chain of calls reaches it. Calls are inlined, so each has a frame at a known place.
@@ -110,6 +110,7 @@ struct Request {
   std::optional<std::uint32_t> window{};  ///< The place of a `CachedWindow` to renew.
   std::uint64_t span = 0;                 ///< In bytes: of a whole gang's access, and of one lane's.
   std::uint64_t size = 0;
+  std::uint64_t alignment = 1;
   std::vector<Member> members{};
   std::uint32_t region = 0;  ///< For `divert`: the one after the barrier.
 };

@@ -37,7 +37,7 @@ inline void start_gang(Emitter& e, const Region& region, const Barriers& barrier
   e.flow.party = {0, region.is_full ? mask.like(masks[0]) : mask};
   e.builder.set(e.alive, e.mask());
   store(mask.like(0), place);
-  
+
   const Value gang_bytes = load_invariant(ir::i64, e.field(offsetof(Workspace, gang_bytes)));
   e.gang_memory =
       load_invariant(ir::i64, e.field(offsetof(Workspace, gang_memory))) + resize(e.gang, ir::i64) * gang_bytes;
@@ -80,7 +80,8 @@ struct Translated {
 };
 
 /// Regions are written again until each fits what all its barriers bring.
-inline Translated translate_for(const KernelPlan& plan, const interpreter::Code& code, const Variant& variant, const Target& target, Gangs::Kind kind) {
+inline Translated translate_for(const KernelPlan& plan, const interpreter::Code& code, const Variant& variant,
+                                const Target& target, Gangs::Kind kind) {
   Program program{Gangs(variant.threads, kind)};
   program.flushes = lanes::wants_flushing(plan, target);
   program.can_poll = std::ranges::any_of(code.steps, polls);
@@ -96,11 +97,12 @@ inline Translated translate_for(const KernelPlan& plan, const interpreter::Code&
     }
   } while (translation.has_changed);
   std::string text = translation.module.text();
-  return {std::move(program), std::move(text), getenv("PASSES") ? getenv("PASSES") : passes, translation.costs};
+  return {std::move(program), std::move(text), passes, translation.costs};
 }
 
 /// The program points into the code. Ragged loops that mostly gather, as over sparse rows, gain nothing from vectors.
-[[gnu::noinline]] inline Translated translate(const KernelPlan& plan, const interpreter::Code& code, const Variant& variant, const Target& target) {
+[[gnu::noinline]] inline Translated translate(const KernelPlan& plan, const interpreter::Code& code,
+                                              const Variant& variant, const Target& target) {
   if (depends_on_warps(code)) return translate_for(plan, code, variant, target, Gangs::Kind::warps);
   Translated in_gangs = translate_for(plan, code, variant, target, Gangs::Kind::boxes);
   const bool has_locals = std::ranges::any_of(in_gangs.program.scopes, &Scope::stack_top);

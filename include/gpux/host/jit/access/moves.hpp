@@ -64,8 +64,22 @@ inline ir::Values load_chunks(const Value& anchor, const Spread& spread, const P
   return values;
 }
 
+inline ir::Values load_one_by_one(const Value& anchor, const Spread& spread, const Payload& payload) {
+  constexpr unsigned lanes = 8;
+  ir::Values values;
+  for (unsigned i = 0; i < payload.count; ++i) {
+    ir::Values parts(warp_size / lanes, anchor.builder->undefined(payload.element.times(lanes)));
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      const Value address = anchor + spread.strided(lane) + (spread.offsets[lane] + Bits{i} * payload.element.bytes());
+      parts[lane / lanes] = insert(parts[lane / lanes], load(payload.element, address), lane % lanes);
+    }
+    values.push_back(ir::concatenate(parts));
+  }
+  return values;
+}
+
 /// `anchor` is the host address of the spread's. The values are scalars if the spread is uniform.
-inline ir::Values load_spread(const Value& anchor, const Spread& spread, const Payload& payload) {
+inline ir::Values load_spread(const Emitter& e, const Value& anchor, const Spread& spread, const Payload& payload) {
   if (spread.is_uniform()) {
     ir::Values values;
     for (unsigned i = 0; i < payload.count; ++i)
@@ -73,6 +87,8 @@ inline ir::Values load_spread(const Value& anchor, const Spread& spread, const P
     return values;
   }
   if (const auto lanes = lanes_to_load_together(spread, payload)) return load_chunks(anchor, spread, payload, *lanes);
+  // That is quicker than AVX2's gather, but much more to compile.
+  if (!e.loops.empty() && !e.translation.target.has_avx512) return load_one_by_one(anchor, spread, payload);
   return gather({anchor, spread.distances()}, payload);
 }
 

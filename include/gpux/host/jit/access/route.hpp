@@ -57,6 +57,7 @@ class Route : public Detour {
   Route(Emitter& e, const Step& step, const Payload& payload) : Detour(e, step), payload_(payload) {
     request.window = e.translation.program.workspace.take(sizeof(CachedWindow));
     request.span = request.size = payload_.size;
+    request.alignment = payload_.alignment;
   }
 
   /// The host address of the anchor, once all lanes, idle ones too, are known to be in bounds and aligned.
@@ -67,13 +68,18 @@ class Route : public Detour {
     const Value offset = spread.anchor - window(offsetof(CachedWindow, begin));
     if (spread.strides.empty()) {
       request.span += highest.bits - lowest.bits;
-      require(less(offset + lowest, window(offsetof(CachedWindow, room_for_gang))), otherwise);
-    } else {
-      const Value room = window(offsetof(CachedWindow, room_for_lane));
-      require(less(highest - lowest, room.like(Bits{1} << 31)), otherwise);
-      require(less(offset + lowest, room), otherwise);
-      require(less(offset + highest, room), otherwise);
+      const Value start = offset + lowest;
+      // Turned to the top, the bits of a misalignment fail the same test.
+      const Value turn = offset.like(static_cast<Bits>(std::countr_zero(payload_.alignment)));
+      require(less(intrinsic("fshr", {start, start, turn}), window(offsetof(CachedWindow, places_for_gang))),
+              otherwise);
+      return in_host(spread.anchor);
     }
+
+    const Value room = window(offsetof(CachedWindow, room_for_lane));
+    require(less(highest - lowest, room.like(Bits{1} << 31)), otherwise);
+    require(less(offset + lowest, room), otherwise);
+    require(less(offset + highest, room), otherwise);
     for (const Spread::Stride& stride : spread.strides)
       require(is_multiple(stride.bytes, payload_.alignment), otherwise);
     require(is_multiple(spread.anchor, payload_.alignment), otherwise);

@@ -120,7 +120,9 @@ inline std::optional<std::pair<Datum, Bits>> vector_in(const Datum& datum) {
   if (datum.is_vector()) return std::pair(datum, Bits{1});
   for (const Term& term : datum.terms) {
     const auto found = vector_in(*term.index);
-    if (found) return std::pair(found->first, term.scale.is_constant() ? found->second * static_cast<Bits>(term.scale.as_signed()) : 0);
+    if (found)
+      return std::pair(found->first,
+                       term.scale.is_constant() ? found->second * static_cast<Bits>(term.scale.as_signed()) : 0);
   }
   return std::nullopt;
 }

@@ -17,7 +17,7 @@ inline void prefetch_ahead(const Emitter& e, const Value& anchor, const Spread& 
   const std::optional<unsigned> lanes = lanes_to_store_together(spread, payload);
   const ops::Triple& extents = e.translation.variant.threads;
   if (!lanes || (!e.loops.empty() && extents[1] * extents[2] > 1)) return;
-  const Bits distance = e.loops.empty() ? 1024 : 512;
+  constexpr Bits distance = 1024;
   for (unsigned first = 0; first < warp_size; first += *lanes) {
     for (unsigned line = 0; line < *lanes * payload.size; line += 64)
       prefetch(anchor + spread.strided(first) + (spread.offsets[first] + distance + line));
@@ -56,7 +56,7 @@ class Transfer {
 
   ir::Values move(const Value& anchor, const Spread& spread) {
     if (step_.space == ptx::Space::global) prefetch_ahead(e_, anchor, spread, payload_);
-    if (data_.empty()) return load_spread(anchor, spread, payload_);
+    if (data_.empty()) return load_spread(e_, anchor, spread, payload_);
     store_spread(e_, anchor, spread, payload_, values(),
                  step_.space == ptx::Space::shared ? Sharing::own : Sharing::shared);
     return {};
@@ -90,7 +90,8 @@ class Transfer {
 
   /// Whether its lanes need no gather or scatter.
   [[nodiscard]] bool is_dense(const Spread& spread) const {
-    return spread.is_uniform() || (data_.empty() ? lanes_to_load_together(spread, payload_) : lanes_to_store_together(spread, payload_));
+    return spread.is_uniform() ||
+           (data_.empty() ? lanes_to_load_together(spread, payload_) : lanes_to_store_together(spread, payload_));
   }
 
   [[nodiscard]] Trend trend() const { return trend_of(address_).is_flat() ? Trend::steady(0) : Trend::erratic(); }

@@ -56,8 +56,8 @@ struct Datum {
   Value base;
   Pattern offsets{};
   std::vector<Term> terms{};
-  Nans nans = Nans::exact;
-  Trend trend{};  ///< Of a vector.
+  Nans nans = Nans::exact;  ///< Only a vector or a uniform value is ever loose.
+  Trend trend{};            ///< Of a vector.
   /// Where in its gang's memory a vector still lies, unread.
   std::optional<std::uint32_t> home{};
 
@@ -135,7 +135,7 @@ inline Value with_canonical_nans(const Value& bits) {
 /// With the bits that it stands for.
 inline Datum mended(Datum datum) {
   if (datum.nans != Nans::loose) return datum;
-  return {.base = with_canonical_nans(datum.base), .nans = Nans::canonical};
+  return {.base = with_canonical_nans(value_of(datum)), .nans = Nans::canonical, .trend = datum.trend};
 }
 
 /// A vector as a formula, so that it can take a base. Any other datum stays as it is.

@@ -25,7 +25,9 @@ inline bool is_hole(const Value& value) { return value.kind == Value::Kind::resu
 
 /// The form of any vector that is like both.
 inline Form any_vector(const Datum& a, const Datum& b) {
-  return {.base = {.type = a.element().times(warp_size), .kind = Value::Kind::result}, .nans = std::max(a.nans, b.nans), .trend = join(trend_of(a), trend_of(b))};
+  return {.base = {.type = a.element().times(warp_size), .kind = Value::Kind::result},
+          .nans = std::max(a.nans, b.nans),
+          .trend = join(trend_of(a), trend_of(b))};
 }
 
 /// Visits the values in the one order that all functions here use.
@@ -106,7 +108,8 @@ inline Form join(const Form& first, const Form& second) {
   Form vector = any_vector(first, second);
   Form a = written_like(first, second);
   Form b = written_like(second, first);
-  if (a.is_vector() && !a.home && a.base == b.base && a.nans != Nans::loose && b.nans != Nans::loose) return {.base = a.base, .trend = vector.trend};
+  if (a.is_vector() && !a.home && a.base == b.base && a.nans != Nans::loose && b.nans != Nans::loose)
+    return {.base = a.base, .trend = vector.trend};
   if (a.is_vector() || b.is_vector() || a.terms.size() != b.terms.size()) return vector;
   if (a.offsets != b.offsets) {
     a = with_open_base(std::move(a));
@@ -127,7 +130,7 @@ inline void add_fillings(const Form& form, const Datum& datum, ir::Values& filli
     if (is_hole(form.base)) fillings.push_back(vector_of(form.nans == Nans::loose ? datum : mended(datum)));
     return;
   }
-  const Datum formula = written_like(datum, form);
+  const Datum formula = written_like(form.nans == Nans::loose ? datum : mended(datum), form);
   if (is_hole(form.base)) fillings.push_back(formula.base + (formula.offsets[0] - form.offsets[0]));
   for (std::size_t i = 0; i < form.terms.size(); ++i) {
     if (is_hole(form.terms[i].scale)) fillings.push_back(formula.terms[i].scale);

@@ -9,7 +9,7 @@ namespace gpux::detail::host::jit {
 struct Trend {
   /// Each includes the one before.
   enum class Kind : std::uint8_t {
-    steady,   ///< Most lanes of a row are `step` above their neighbour.
+    steady,  ///< Most lanes of a row are `step` above their neighbour.
     unknown,
     erratic,  ///< They come from memory, say.
   };
@@ -28,7 +28,9 @@ struct Trend {
     const Kind kind = std::max(a.kind, b.kind);
     return {kind, kind == Kind::steady ? a.step + b.step : 0};
   }
-  friend constexpr Trend operator*(const Trend& trend, std::uint64_t factor) { return {trend.kind, trend.step * factor}; }
+  friend constexpr Trend operator*(const Trend& trend, std::uint64_t factor) {
+    return {trend.kind, trend.step * factor};
+  }
 };
 
 /// Of one or the other. A flat one is taken for the limit of a clamp, which few lanes reach.

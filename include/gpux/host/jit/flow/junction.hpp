@@ -46,7 +46,9 @@ class Carrier {
  public:
   Carrier(Emitter& e, std::map<Slot, Form> forms) : e_(e), forms_(std::move(forms)) {
     for (const auto& [slot, form] : forms_) {
-      for (const Value& hole : holes_of(form)) variables_.push_back(e.builder.variable(packed(hole.type)));
+      // A float that stays one needs no move between kinds of register.
+      for (const Value& hole : holes_of(form))
+        variables_.push_back(e.builder.variable(form.nans == Nans::loose ? hole.type.of(ir::f32) : packed(hole.type)));
     }
   }
 
@@ -66,7 +68,7 @@ class Carrier {
     }
     const Value& mask = flow.party.mask;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      Value value = packed(values[i]);
+      Value value = bitcast(packed(values[i]), variables_[i].type);
       if (blends) {
         const Value old = e_.builder.get(variables_[i]);
         value = value.is_vector() ? select(to_conditions(mask), value, old) : (value & mask) | (old & ~mask);
@@ -81,7 +83,7 @@ class Carrier {
     for (const auto& [slot, form] : forms_) {
       flow.slots[slot] = share(filled(form, e_.builder, [&](ir::Type type) {
         const Value value = e_.builder.get(*variable++);
-        return value.type == type ? value : to_conditions(value);
+        return type == packed(type) ? bitcast(value, type) : to_conditions(value);
       }));
     }
     return flow;
@@ -96,8 +98,7 @@ class Carrier {
 /// Where different lanes bring different scalars, the result is a vector.
 inline Form blendable(Form form) {
   if (form.is_vector()) return form;
-  if (is_hole(form.base) || std::ranges::any_of(form.terms, is_hole, &Term::scale))
-    return any_vector(form, form);
+  if (is_hole(form.base) || std::ranges::any_of(form.terms, is_hole, &Term::scale)) return any_vector(form, form);
   for (Term& term : form.terms) term.index = share(blendable(*term.index));
   return form;
 }

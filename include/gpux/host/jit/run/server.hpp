@@ -30,7 +30,8 @@ class Server {
   Server& operator=(const Server&) = delete;
 
  private:
-  static std::uint64_t serve(Workspace* workspace, std::uint32_t number, std::uint32_t gang, std::uint32_t lanes) noexcept {
+  static std::uint64_t serve(Workspace* workspace, std::uint32_t number, std::uint32_t gang,
+                             std::uint32_t lanes) noexcept {
     Server& self = *static_cast<Server*>(workspace->server);
     const Request& request = self.state_.program.requests[number];
     self.gang_ = gang;
@@ -49,8 +50,6 @@ class Server {
     if (request.service == Service::divert) return reinterpret_cast<std::uintptr_t>(state_.memory_of(gang_));
     return static_cast<Bits>(Reply::fault);
   }
-
-  
 
   std::uint64_t answer(const Request& request, std::uint32_t lanes) {
     if (request.service == Service::divert) return divert(request, lanes);
@@ -198,8 +197,13 @@ class Server {
     const Bits to_host = reinterpret_cast<std::uintptr_t>(window.host) - window.begin;
     const bool is_usable = window.actual != ptx::Space::local && window.allows(action_of(*request.step)) &&
                            (request.step->space != ptx::Space::global || to_host == 0);
-    const auto room = [&](Bits span) { return is_usable && window.size >= span ? window.size - span + 1 : 0; };
-    const CachedWindow cached{window.begin, room(request.span), room(request.size), to_host};
+    const Bits begin = align_up(window.begin, request.alignment);
+    const auto room = [&](Bits span) {
+      const Bits needed = begin - window.begin + span;
+      return is_usable && window.size >= needed ? window.size - needed + 1 : 0;
+    };
+    const CachedWindow cached{begin, (room(request.span) + request.alignment - 1) / request.alignment,
+                              room(request.size), to_host};
     std::memcpy(state_.bytes() + *request.window, &cached, sizeof cached);
     windows_[*request.window] = site.region.storage;
   }
@@ -211,7 +215,7 @@ class Server {
 
   BlockState& state_;
   interpreter::Block& block_;
-  unsigned gang_ = 0;  // That has asked.
+  unsigned gang_ = 0;                                             // That has asked.
   std::map<std::uint32_t, std::shared_ptr<const void>> windows_;  // By their places; they keep their memory alive.
 };
 

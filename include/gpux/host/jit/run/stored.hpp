@@ -36,8 +36,13 @@ class Evaluation {
  private:
   Evaluation(const std::byte* memory, const std::uint32_t* places) : memory_(memory), place_(places) {}
 
-  GPUX_DETAIL_HOT ops::Row row(const Form& form) {
-    if (form.is_vector()) return vector(form);
+  ops::Row row(const Form& form) {
+    ops::Row lanes = form.is_vector() ? vector(form) : formula(form);
+    if (form.nans == Nans::loose) std::ranges::replace_if(lanes, is_nan, canonical_nan);
+    return lanes;
+  }
+
+  GPUX_DETAIL_HOT ops::Row formula(const Form& form) {
     ops::Row sum = form.offsets;
     const Bits base = scalar(form.base);
     for (const Term& term : form.terms) {
@@ -63,9 +68,7 @@ class Evaluation {
     if (form.element() == ir::i64) return read_as<ops::Row>(bytes);
     if (form.element() == ir::i1)
       return pattern_of([&](unsigned lane) { return read_as<std::uint32_t>(bytes) >> lane & 1; });
-    ops::Row row = pattern_of([&](std::size_t lane) { return read_as<std::uint32_t>(bytes + 4 * lane); });
-    if (form.nans == Nans::loose) std::ranges::replace_if(row, is_nan, canonical_nan);
-    return row;
+    return pattern_of([&](std::size_t lane) { return read_as<std::uint32_t>(bytes + 4 * lane); });
   }
 
   const std::byte* memory_;

@@ -26,7 +26,8 @@ inline void compute_in_lanes(Emitter& e, const Step& step, const std::vector<Dat
   for (const Datum& source : in) sources.push_back(value_of(source));
   const std::optional<lanes::Results> results = lanes::emit(context_for(e, request), *step.instruction, sources);
   if (results && results->loose_nan) {
-    e.write(step.out[0], {.base = results->values[0], .nans = Nans::loose, .trend = trend_after(*step.instruction, in)});
+    e.write(step.out[0],
+            {.base = results->values[0], .nans = Nans::loose, .trend = trend_after(*step.instruction, in)});
   } else {
     e.write_results(step, results ? results->values : e.delegate(request), trend_after(*step.instruction, in));
   }
@@ -45,6 +46,6 @@ inline void compute(Emitter& e, const Step& step) {
   } else {
     compute_in_lanes(e, step, in);
   }
-  }
+}
 
 }  // namespace gpux::detail::host::jit

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-
 #include <span>
 #include <string>
 #include <utility>
@@ -89,9 +88,12 @@ struct Emitter {
 
   void write(const Use& use, Datum datum) {
     if (use.slot == spare_slot(use.width)) return;
-    if (datum.is_vector() && translation.program.gangs.are_single()) datum = {.base = extract(datum.base, 0), .nans = datum.nans};
-    if (!datum.is_vector()) datum = mended(std::move(datum));
-    flow.slots[use.slot] = share(resized(datum, element_of(use.width), use.is_signed));
+    if (datum.is_vector() && translation.program.gangs.are_single())
+      datum = {.base = extract(datum.base, 0), .nans = datum.nans};
+
+    flow.slots[use.slot] =
+        share(datum.element() == element_of(use.width) ? datum
+                                                       : resized(mended(datum), element_of(use.width), use.is_signed));
   }
 
   /// Numbers the instruction that is being written.
@@ -107,7 +109,8 @@ struct Emitter {
     const Value serve = load_invariant(ir::i64, field(offsetof(Workspace, serve)));
     const Value function = builder.emit(ir::i64, "inttoptr " + builder.typed(serve) + " to i64 (i64, i32, i32, i32)*");
     return builder.emit(ir::i64, "call i64 " + builder.text(function) + '(' + builder.typed(workspace) + ", i32 " +
-                                     std::to_string(requests.size() - 1) + ", " + builder.typed(gang) + ", " + builder.typed(lanes) + ") nounwind");
+                                     std::to_string(requests.size() - 1) + ", " + builder.typed(gang) + ", " +
+                                     builder.typed(lanes) + ") nounwind");
   }
 
   /// With the sources of the request's step.
@@ -163,7 +166,7 @@ struct Emitter {
   ir::Label past_node{};  ///< Where to go when no lane is left in the node.
   std::vector<Moment::Loop> loops{};
   std::uint32_t serial = 0;
-  
+
  private:
   static Datum negated(const Datum& predicate) { return datum_of(~value_of(predicate)); }
 

@@ -31,7 +31,7 @@ inline void write_step(Emitter& e, const Step& step, SharedGroups& groups) {
     compute(e, step);
   } else if (moves_values(step) && can_write_transfer(step)) {
     Transfer(e, step).write(groups);
-    
+
   } else if ((is(step, "atom"_op) || is(step, "red"_op)) && can_write_atomic(e, step)) {
     write_atomic(e, step);
   } else if (is_meeting(step)) {

@@ -17,7 +17,8 @@ inline Trend trend_after(const ptx::Instruction& instruction, std::span<const Da
   const bool is_steady = first.kind == Trend::Kind::steady && is_by_scalar && !is_float(instruction.type());
   const bool divides = instruction.opcode == "div"_op || instruction.opcode == "shr"_op || instruction.has(".hi"_mod);
   if (is_steady && divides) return Trend::steady(0);
-  if (is_steady && (instruction.opcode == "rem"_op || instruction.opcode == "and"_op || instruction.opcode == "abs"_op)) return first;
+  if (is_steady && (instruction.opcode == "rem"_op || instruction.opcode == "and"_op || instruction.opcode == "abs"_op))
+    return first;
   const bool chooses = instruction.opcode == "min"_op || instruction.opcode == "max"_op;
   Trend trend = chooses ? first : Trend{};
   for (const Datum& source : in) trend = join(trend, trend_of(source));
