@@ -47,6 +47,8 @@ struct Machine {
   std::optional<std::chrono::nanoseconds> time_limit{};
   /// If set, takes all of a module's lines with counts of 0 when it is loaded, and then what each launch adds.
   std::function<void(std::span<const LineCount>)> count_lines{};
+  /// If set, is told where, whenever compiled code leaves the rest of a block to the interpreter.
+  std::function<void(std::string_view)> on_hand_over{};
 };
 
 /// The shape of a launch, already checked against the device's limits. No extent is zero.
