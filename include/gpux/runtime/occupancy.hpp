@@ -51,7 +51,7 @@ Expected<Dim3> suggest_block(const KernelState<B>& kernel, std::size_t shared_by
     threads = std::min(threads + limits.warp_size, most);
     if (kernel.resources.shared_bytes + bytes_for(threads) > limits.shared_bytes_per_block) break;
     GPUX_TRY(const Occupancy occupancy, occupancy_of(kernel, threads, bytes_for(threads)));
-    if (occupancy.blocks * threads < best_occupancy.blocks * best.x) continue;
+    if (std::int64_t{occupancy.blocks} * threads < best_occupancy.blocks * best.x) continue;
     best = threads;
     best_occupancy = occupancy;
   }
