@@ -18,14 +18,14 @@ inline std::string toolkit_folder() {
 
 inline std::string nvcc_path() { return toolkit_folder() + "/bin/nvcc"; }
 
-inline doctest::skip needs_toolkit() { return doctest::skip(access(nvcc_path().c_str(), X_OK) != 0); }
+inline doctest::skip needs_toolkit() { return {access(nvcc_path().c_str(), X_OK) != 0}; }
 
 /// One that reads opaque pointers.
 inline doctest::skip needs_llvm() {
   for (const char* name : {"libLLVM.so.19.1", "libLLVM.so.18.1", "libLLVM-17.so.1", "libLLVM-16.so.1"}) {
-    if (dlopen(name, RTLD_LAZY) != nullptr) return doctest::skip(false);
+    if (dlopen(name, RTLD_LAZY) != nullptr) return {false};
   }
-  return doctest::skip(true);
+  return {true};
 }
 
 }  // namespace gpux::test
