@@ -143,6 +143,7 @@ TEST_CASE("common instructions need no definition for ordinary numbers or for ze
       "fma.rm.f32 >f32, <f32, 0f437C0000, 0f4B400001",
   });
   std::vector<Probe> probes;
+  probes.reserve(common.size());
   for (const std::string& statement : common) probes.emplace_back(statement, false);
   Random random(2);
   std::size_t count = 0;
@@ -215,6 +216,7 @@ class Chain {
   template <class T>
   [[nodiscard]] std::vector<T> wired(const std::vector<T>& values) const {
     std::vector<T> sources;
+    sources.reserve(wires_.size());
     for (const std::size_t from : wires_) sources.push_back(values[from]);
     return sources;
   }
@@ -223,6 +225,17 @@ class Chain {
   Probe second_;
   std::vector<std::size_t> wires_;
 };
+
+std::string first_difference(const Chain& chain, const Probe& probe, void* function, Random& random) {
+  std::string text;
+  for (unsigned round = 0; round < 30 && text.empty(); ++round) {
+    Rows in = draw_sources(probe, round % 4 < 2 ? Values::edge : Values::awkward, random);
+    if (round % 2 == 1) in = only_lane(in, 0);
+    const Rows expected = chain.results(in);
+    if (!probe.run(function, in, expected).used_definition) text = difference(probe, function, in, expected, false);
+  }
+  return text;
+}
 
 TEST_CASE("LLVM does not join two instructions into one with other bits" * doctest::skip(has_no_llvm)) {
   const std::vector<std::string> foldable = expansions({
@@ -252,14 +265,7 @@ TEST_CASE("LLVM does not join two instructions into one with other bits" * docte
     for (std::size_t i = 0; i < chains.size(); ++i) {
       const auto& [chain, probe] = chains[i];
       void* function = code.function(difftest::join("chain", i).c_str()).value();
-      std::string text;
-      for (unsigned round = 0; round < 30 && text.empty(); ++round) {
-        Rows in = draw_sources(probe, round % 4 < 2 ? Values::edge : Values::awkward, random);
-        if (round % 2 == 1) in = only_lane(in, 0);
-        const Rows expected = chain.results(in);
-        if (!probe.run(function, in, expected).used_definition) text = difference(probe, function, in, expected, false);
-      }
-      CHECK(text == "");
+      CHECK(first_difference(chain, probe, function, random) == "");
     }
   }
 }

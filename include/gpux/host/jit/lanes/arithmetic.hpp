@@ -162,7 +162,7 @@ inline Value compute(Site& site, ops::FloatMode mode, Operation operation, Value
   const Value result = bits(nearest(site, operation, x));
   if (operation == square_root) return result;
   const bool may_round_up =
-      operation != add && operation != subtract && !(operation == divide && x[0].is(ops::f32.one()));
+      operation != add && operation != subtract && (operation != divide || !x[0].is(ops::f32.one()));
   return may_round_up ? flush_rounded(site, result) : flush(ops::f32, result);
 }
 

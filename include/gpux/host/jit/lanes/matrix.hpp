@@ -247,7 +247,7 @@ inline std::optional<Values> multiply_fragments(const Context& context, const pt
   store_all(sources, room.address());
   const Value doubt = context.builder.call(ir::i1, tensor::define(context, instruction, *product), {room.address()});
   const Value first_result = room.address() + sources.size() * register_type.bytes();
-  const Values computed = load_all(register_type, results, first_result);
+  Values computed = load_all(register_type, results, first_result);
   room.end();
   return choose(doubt, ir::Odds::rarely, context.by_definition, [&] { return computed; });
 }
