@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <cuda.h>
@@ -46,7 +47,7 @@ std::string in_words(std::size_t bytes) {
 
 class Bench {
  public:
-  explicit Bench(const gpux::Device<Cuda>& device) : device_(device) { std::ranges::fill(pinned_, std::byte{1}); }
+  explicit Bench(gpux::Device<Cuda> device) : device_(std::move(device)) { std::ranges::fill(pinned_, std::byte{1}); }
 
   void first_copies() {
     std::cout << "the first three uploads of 512 MiB, in ms:" << std::setprecision(1);
@@ -86,21 +87,21 @@ class Bench {
         for (std::size_t at = 0; at < 2 * count * bytes; at += 2 * bytes)
           visit(std::span(ordinary_).subspan(at, bytes), buffer_.subspan(at, bytes));
       };
-      for_each([&](auto host, auto there) {
+      for_each([&](auto host, const auto& there) {
         up.copy(host, there);
         down.copy(there, host);
       });
       std::cout << std::setw(8) << in_words(bytes);
       compare(
           [&] {
-            for_each([&](auto host, auto there) { raw_copy(there.address(), host.data(), bytes); });
+            for_each([&](auto host, const auto& there) { raw_copy(there.address(), host.data(), bytes); });
             driver_.stream_synchronize(nullptr).value();
           },
           [&] {
             stream_.submit(up).value();
             stream_.sync().value();
           });
-      compare([&] { for_each([&](auto host, auto there) { raw_copy(host.data(), there.address(), bytes); }); },
+      compare([&] { for_each([&](auto host, const auto& there) { raw_copy(host.data(), there.address(), bytes); }); },
               [&] { stream_.submit(down).value(); });
       std::cout << '\n';
     }

@@ -29,8 +29,8 @@ gpux::Status multiply(cublasHandle_t blas, const Matrix& a, const Matrix& b, con
                              narrow(a.stride(0)), &zero, c.address(), narrow(c.stride(0))));
 }
 
-gpux::Expected<Floats> product(const gpux::Device<Cuda>& device, gpux::ArrayView<const float, 2> a,
-                               gpux::ArrayView<const float, 2> b) {
+gpux::Expected<Floats> product(const gpux::Device<Cuda>& device, const gpux::ArrayView<const float, 2>& a,
+                               const gpux::ArrayView<const float, 2>& b) {
   GPUX_TRY(auto stream, device.create_stream());
   GPUX_TRY(const auto device_a, stream.upload(a, {.pitched = true}));
   GPUX_TRY(const auto device_b, stream.upload(b, {.pitched = true}));

@@ -39,7 +39,7 @@ struct Staged : Fixture {
     staging.copy(*detail::Access::state(on)->timeline, command, plan).value();
   }
 
-  void upload(Stream<>& on, const Bytes& from, Span<std::byte> to) {
+  void upload(Stream<>& on, const Bytes& from, const Span<std::byte>& to) {
     copy(on, {from.data(), to.address(), from.size(), detail::MemoryKind::ordinary, detail::MemoryKind::device});
   }
 
@@ -115,8 +115,8 @@ TEST_CASE_FIXTURE(Fixture, "large copies arrive whole, from several threads at o
     Ints back(count + 1, seed);
     own.copy(buffer, std::span(back).subspan(1)).value();
     const auto pitched =
-        own.upload(as_tensor(std::span(values).first(3000 * 3000), Extents{3000, 3000}), {.pitched = true}).value();
-    own.copy(pitched, std::span(back).first(3000 * 3000)).value();
+        own.upload(as_tensor(std::span(values).first(9'000'000), Extents{3000, 3000}), {.pitched = true}).value();
+    own.copy(pitched, std::span(back).first(9'000'000)).value();
     arrived.at(static_cast<std::size_t>(seed)) = back == values;
   };
   std::thread beside(round_trip, 1);

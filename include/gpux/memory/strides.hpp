@@ -37,7 +37,7 @@ struct StridedCopy {
 
   /// Stops at the first block that `visit` fails for.
   template <class Visit>
-  Status for_each_block(Visit visit) const {
+  [[nodiscard]] Status for_each_block(Visit visit) const {
     const std::size_t count = blocks();
     for (std::size_t number = 0; number < count; ++number) {
       command::Copy each = block;
