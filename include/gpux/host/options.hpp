@@ -25,6 +25,7 @@ namespace gpux::detail::host {
 /// For gpux's own tests; no promise.
 struct InternalOptions {
   bool fast_paths = true;
+  std::function<void(std::string_view)> on_hand_over{};
 };
 
 struct Options {

@@ -52,6 +52,7 @@ class Platform {
         .fast_paths = options_.internal.fast_paths,
         .check = *options_.check,
         .time_limit = options_.time_limit,
+        .on_hand_over = options_.internal.on_hand_over,
     };
     if (!options_.coverage->empty()) {
       GPUX_TRY(machine.count_lines, makers_.line_counter(*options_.coverage, errors));

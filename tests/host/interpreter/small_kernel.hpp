@@ -3,7 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -26,6 +29,8 @@ struct SmallKernel {
   Words buffer = Words(32);
   int threads = 1;
   bool fast_paths = true;
+  std::optional<HostEngine> engine{};
+  std::function<void(std::string_view)> on_hand_over{};
 
   [[nodiscard]] std::string text() const {
     return ".version 8.4 .target sm_90 .address_size 64 " + before +
@@ -40,7 +45,9 @@ struct SmallKernel {
 
 /// What the buffer holds afterwards.
 inline Expected<Words> run(const SmallKernel& small) {
-  const Host::Options options{.threads = small.threads, .internal = {.fast_paths = small.fast_paths}};
+  const Host::Options options{.threads = small.threads,
+                              .engine = small.engine,
+                              .internal = {.fast_paths = small.fast_paths, .on_hand_over = small.on_hand_over}};
   const auto device = Platform<Host>::open(options).value().device(0).value();
   auto stream = device.create_stream().value();
   GPUX_TRY(const auto program, device.load(Source::ptx(small.text(), "t.ptx")));

@@ -14,3 +14,12 @@ if is_variable('difftest_dep')
     },
   }
 endif
+
+tests += {'jit-kernels': files('kernels.cpp')}
+test_variants += {
+  'jit-kernels-llvm-14': {
+    'program': 'jit-kernels',
+    'env': {'GPUX_LLVM': 'libLLVM-14.so.1', 'GPUX_TEST_SEED': '48'},
+    'args': ['--needs-library=libLLVM-14.so.1'],
+  },
+}

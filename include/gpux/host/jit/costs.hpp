@@ -22,7 +22,9 @@ struct Costs {
   }
 
   /// With a margin, as gangs also keep more loads in flight.
-  [[nodiscard]] constexpr bool favour_single_threads() const { return 1.3 * alone < in_gangs; }
+  [[nodiscard]] bool favour_single_threads(const Gangs& gangs) const {
+    return 1.3 * alone * gangs.thread_count() < in_gangs * gangs.size() * warp_size && !gangs.are_single();
+  }
 
   constexpr void operator+=(const Costs& other) {
     in_gangs += other.in_gangs;

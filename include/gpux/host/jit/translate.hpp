@@ -29,8 +29,8 @@ inline bool depends_on_warps(const interpreter::Code& code) {
 /// Gives the emitter a flow with the gang's lanes, or goes to `idle` if it has none.
 inline void start_gang(Emitter& e, const Region& region, const Barriers& barriers, ir::Label idle) {
   const Program& program = e.translation.program;
-  std::vector<Bits> masks;
-  for (unsigned gang = 0; gang < program.gangs.size(); ++gang) masks.push_back(program.gangs[gang].mask);
+  std::vector<Bits> masks(program.gangs.size());
+  for (unsigned gang = 0; gang < program.gangs.size(); ++gang) masks[gang] = program.gangs[gang].mask;
   const Value place = barriers.place_of_gang(program.masks);
   const Value mask = region.barrier != nullptr ? load(ir::i32, place) : of_gang(e.gang, "masks", masks);
   e.builder.continue_if(nonzero(mask), idle, Odds::mostly);
@@ -106,7 +106,7 @@ inline Translated translate_for(const KernelPlan& plan, const interpreter::Code&
   if (depends_on_warps(code)) return translate_for(plan, code, variant, target, Gangs::Kind::warps);
   Translated in_gangs = translate_for(plan, code, variant, target, Gangs::Kind::boxes);
   const bool has_locals = std::ranges::any_of(in_gangs.program.scopes, &Scope::stack_top);
-  if (has_locals || !in_gangs.costs.favour_single_threads()) return in_gangs;
+  if (has_locals || !in_gangs.costs.favour_single_threads(in_gangs.program.gangs)) return in_gangs;
   return translate_for(plan, code, variant, target, Gangs::Kind::single_threads);
 }
 

@@ -24,7 +24,7 @@ class Detour {
  public:
   Detour(Emitter& e, const Step& step) : request(e.request_for(Service::interpret, step)), e_(e), done_(e.builder) {}
 
-  void require(const Value& condition) { require(condition, slow); }
+  void require(const Value& condition) { require(condition, slow_); }
   void require(const Value& condition, ir::Label otherwise) {
     if (!condition.is(1)) e_.builder.continue_if(condition, otherwise, Odds::mostly);
   }
@@ -37,7 +37,7 @@ class Detour {
 
   /// Gives the step its results.
   void finish(const Trend& trend = Trend::erratic()) {
-    e_.builder.begin(slow);
+    e_.builder.begin(slow_);
     done_.arrive(e_.delegate(request));
     e_.write_results(*request.step, done_.meet(), trend);
   }
@@ -45,10 +45,12 @@ class Detour {
   Request request;
 
  protected:
-  Emitter& e_;
-  const ir::Label slow = e_.builder.label();
+  [[nodiscard]] Emitter& emitter() const { return e_; }
+  [[nodiscard]] ir::Label slow() const { return slow_; }
 
  private:
+  Emitter& e_;
+  ir::Label slow_ = e_.builder.label();
   ir::Confluence done_;
 };
 
@@ -61,7 +63,7 @@ class Route : public Detour {
   }
 
   /// The host address of the anchor, once all lanes, idle ones too, are known to be in bounds and aligned.
-  Value reach(const Spread& spread) { return reach(spread, slow); }
+  Value reach(const Spread& spread) { return reach(spread, slow()); }
   Value reach(const Spread& spread, ir::Label otherwise) {
     for (const Value& guard : spread.guards) require(guard, otherwise);
     const auto [lowest, highest] = spread.hull();
@@ -88,18 +90,19 @@ class Route : public Detour {
 
   /// Applies `operation` at any addresses, once those of the running lanes are known to be in bounds and aligned.
   void apply(const LaneOperation& operation, const Datum& address, const Rows& rows, const Value& lanes) {
-    require(check_and_apply(operation, resized(address, ir::i64), payload_, e_.field(*request.window), rows, lanes));
+    require(
+        check_and_apply(operation, resized(address, ir::i64), payload_, emitter().field(*request.window), rows, lanes));
   }
 
   /// Whether the window, which the access is known to lie in, is shared memory.
   Value is_shared() {
     const ptx::Space space = request.step->space;
-    if (space != ptx::Space::generic) return e_.constant(ir::i1, space == ptx::Space::shared ? 1 : 0);
+    if (space != ptx::Space::generic) return emitter().constant(ir::i1, space == ptx::Space::shared ? 1 : 0);
     return nonzero(window(offsetof(CachedWindow, to_host)));
   }
 
  private:
-  Value window(std::size_t offset) { return load(ir::i64, e_.field(*request.window + offset)); }
+  Value window(std::size_t offset) { return load(ir::i64, emitter().field(*request.window + offset)); }
 
   Value in_host(const Value& address) {
     return request.step->space == ptx::Space::global ? address : address + window(offsetof(CachedWindow, to_host));

@@ -108,8 +108,8 @@ inline Form join(const Form& first, const Form& second) {
   Form vector = any_vector(first, second);
   Form a = written_like(first, second);
   Form b = written_like(second, first);
-  if (a.is_vector() && !a.home && a.base == b.base && a.nans != Nans::loose && b.nans != Nans::loose)
-    return {.base = a.base, .trend = vector.trend};
+  const bool is_same_vector = a.is_vector() && !is_hole(a.base) && a.base == b.base;
+  if (is_same_vector && a.nans != Nans::loose && b.nans != Nans::loose) return {.base = a.base, .trend = vector.trend};
   if (a.is_vector() || b.is_vector() || a.terms.size() != b.terms.size()) return vector;
   if (a.offsets != b.offsets) {
     a = with_open_base(std::move(a));

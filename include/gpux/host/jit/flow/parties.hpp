@@ -50,18 +50,17 @@ class Parties {
   /// The party that `arriving` make up, while `others` are elsewhere. It is no larger than `limit`.
   std::uint32_t union_of(std::span<const std::uint32_t> arriving, std::span<const std::uint32_t> others,
                          std::uint32_t limit) {
-    const auto is_scattered = [&](std::uint32_t party) {
-      return std::ranges::any_of(others,
-                                 [&](std::uint32_t other) { return other != party && is_within(other, party); });
+    const auto is_scattered = [&](std::uint32_t whole) {
+      return std::ranges::any_of(others, [&](std::uint32_t part) { return part != whole && is_within(part, whole); });
     };
-    std::uint32_t party = arriving.front();
-    for (const std::uint32_t other : arriving) {
-      while (!is_within(other, party)) party = parent(party);
+    std::uint32_t whole = arriving.front();
+    for (const std::uint32_t part : arriving) {
+      while (!is_within(part, whole)) whole = parent(whole);
     }
-    if (std::ranges::count(arriving, party) != std::ssize(arriving) && is_scattered(party))
-      return part_of(split_that_covers(arriving, party), {}).id;
-    while (party != limit && party != 0 && !is_scattered(parent(party))) party = parent(party);
-    return party;
+    if (std::ranges::count(arriving, whole) != std::ssize(arriving) && is_scattered(whole))
+      return part_of(split_that_covers(arriving, whole), {}).id;
+    while (whole != limit && whole != 0 && !is_scattered(parent(whole))) whole = parent(whole);
+    return whole;
   }
 
   /// What `whole` was when it split on the way to `part`, as far as that is still true. Its mask may be missing.

@@ -184,8 +184,8 @@ class Walk {
   }
 
   static std::vector<std::uint32_t> parties_of(const std::vector<Edge>& edges) {
-    std::vector<std::uint32_t> parties;
-    for (const Edge& edge : edges) parties.push_back(edge.flow.party.id);
+    std::vector<std::uint32_t> parties(edges.size());
+    std::ranges::transform(edges, parties.begin(), [](const Edge& edge) { return edge.flow.party.id; });
     return parties;
   }
 

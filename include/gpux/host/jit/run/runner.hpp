@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <utility>
 
 #include <gpux/host/jit/compiled.hpp>
@@ -31,7 +32,7 @@ class Runner {
   /// Runs until the block ends, or until it may be waiting for another.
   GPUX_DETAIL_HOT bool resume() {
     for (unsigned count = 0; !is_handed_over_; ++count) {
-      if (count == regions_in_a_turn && state_.program.can_poll) return false;
+      if (count == (state_.program.can_poll ? polling_turn : longest_turn)) return false;
       run_region();
       if (state_.needs_settling || region_ == gangs_disagree) {
         if (!settle()) return true;
@@ -42,7 +43,9 @@ class Runner {
   }
 
  private:
-  static constexpr unsigned regions_in_a_turn = 1 << 12;
+  /// In regions. A block can wait for another in ways that do not look like polling.
+  static constexpr unsigned polling_turn = 1 << 10;
+  static constexpr unsigned longest_turn = 1 << 16;
 
   GPUX_DETAIL_INLINE void run_region() {
     Workspace& workspace = state_.workspace();
@@ -74,13 +77,18 @@ class Runner {
   }
 
   void note_hand_over() {
-    if (!Dump::is_wanted() || std::exchange(has_noted_, true)) return;
-    const KernelPlan& plan = state_.block().launch.plan();
+    const Launch& launch = state_.block().launch;
+    const auto& observer = launch.device().machine.on_hand_over;
+    const bool is_dumped = Dump::is_wanted() && !std::exchange(has_dumped_, true);
+    if (!observer && !is_dumped) return;
     const Step* step = state_.parked.empty() ? nullptr : state_.parked[0].step;
     while (step != nullptr && step->instruction == nullptr) step += step->table.empty() ? 1 : step->taken;
-    const std::string place = step != nullptr ? plan.image->place(step->instruction->line) : "different barriers";
-    static_cast<void>(
-        Dump().write(".txt", concat(plan.kernel().function.name, ": the interpreter took over at ", place, '\n')));
+    const std::string place =
+        step != nullptr ? launch.plan().image->place(step->instruction->line) : "different barriers";
+    const std::string note =
+        concat(launch.plan().kernel().function.name, ": the interpreter took over at ", place, '\n');
+    if (observer) observer(note);
+    if (is_dumped) static_cast<void>(Dump().write(".txt", note));  // Compiling has reported a bad folder.
   }
 
   const RegionFunction* functions_;
@@ -88,7 +96,7 @@ class Runner {
   Server server_;
   std::uint32_t region_ = 0;  // The next to run.
   bool is_handed_over_ = false;
-  bool has_noted_ = false;
+  bool has_dumped_ = false;
 };
 
 }  // namespace gpux::detail::host::jit

@@ -2,17 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <map>
-#include <memory>
 #include <utility>
 #include <vector>
 
 #include <gpux/core/guard.hpp>
 #include <gpux/host/interpreter/general/meetings.hpp>
+#include <gpux/host/jit/run/quick_transfer.hpp>
 #include <gpux/host/jit/run/state.hpp>
 #include <gpux/host/jit/steps/emitter.hpp>
 #include <gpux/host/kernel/float_mode.hpp>
@@ -56,16 +53,13 @@ class Server {
     if (state_.fault.error() && state_.fault.precedes(time_of(request.moment, state_.bytes())))
       return static_cast<Bits>(Reply::fault);
     state_.prepare_interpreter();
+    if (QuickTransfer(state_, windows_, request, gang_).run({lanes})) return static_cast<Bits>(Reply::done);
     const Threads threads = state_.threads(gang_, lanes);
     switch (request.service) {
       case Service::park: return static_cast<Bits>(park(request, lanes));
       case Service::probe: return static_cast<Bits>(probe(request, threads));
       default: return static_cast<Bits>(run_step(request, threads));
     }
-  }
-
-  [[nodiscard]] ops::Row evaluate(const Stored& stored) const {
-    return Evaluation::of(stored, stored.is_at_home ? state_.memory_of(gang_) : state_.bytes());
   }
 
   std::uint64_t divert(const Request& request, std::uint32_t lanes) {
@@ -77,7 +71,7 @@ class Server {
 
   Reply park(const Request& request, std::uint32_t lanes) {
     Parked parked{gang_, lanes, request.step, request.scope};
-    for (const auto& [slot, stored] : request.operands) parked.slots.emplace_back(slot, evaluate(stored));
+    for (const auto& [slot, stored] : request.operands) parked.slots.emplace_back(slot, state_.evaluate(stored, gang_));
     state_.needs_settling = true;
     state_.parked.push_back(std::move(parked));
     return Reply::done;
@@ -90,7 +84,7 @@ class Server {
   }
 
   Reply probe(const Request& request, const Threads& threads) {
-    const ops::Row addresses = evaluate(request.operands[0].stored);
+    const ops::Row addresses = state_.evaluate(request.operands[0].stored, gang_);
     for (const Request::Member& member : request.members) {
       const unsigned size = interpreter::general::access_size(*member.step);
       for (const unsigned lane : threads.lanes()) {
@@ -106,17 +100,12 @@ class Server {
     return Reply::done;
   }
 
-  static Action action_of(const Step& step) {
-    if (is(step, "atom"_op) || is(step, "red"_op)) return Action::update;
-    return step.out.empty() ? Action::write : Action::read;
-  }
-
   Reply run_step(const Request& request, const Threads& threads) {
     const Step& step = *request.step;
     if (!enter_scope(state_.program.scopes[request.scope], threads))
       return static_cast<Reply>(
           give_up(request, Error(Errc::out_of_memory, "no memory is left for a block's local memory")));
-    for (const auto& [slot, stored] : request.operands) threads.overwrite(slot, evaluate(stored));
+    for (const auto& [slot, stored] : request.operands) threads.overwrite(slot, state_.evaluate(stored, gang_));
     const std::vector<LocalBytes> locals = locals_touched_by(request, threads);
     copy(locals, threads, false);
     if (request.service == Service::meet) {
@@ -130,8 +119,8 @@ class Server {
     std::byte* result = state_.bytes() + request.results;
     for (const Use& use : results_of(step))
       threads.read(use.slot, request.is_uniform, std::exchange(result, result + result_bytes));
-    if (request.window) renew_window(request);
-    if (is(step, "call"_op)) forget_windows();  // It may have been `free`.
+    if (request.window) windows_.learn(request);
+    if (is(step, "call"_op) && named_callee(block_.code, step)->system_call == SystemCall::release) windows_.forget();
     return Reply::done;
   }
 
@@ -191,32 +180,10 @@ class Server {
     return true;
   }
 
-  void renew_window(const Request& request) {
-    const Site& site = block_.memory.site(request.step->site);
-    const Window& window = site.window;
-    const Bits to_host = reinterpret_cast<std::uintptr_t>(window.host) - window.begin;
-    const bool is_usable = window.actual != ptx::Space::local && window.allows(action_of(*request.step)) &&
-                           (request.step->space != ptx::Space::global || to_host == 0);
-    const Bits begin = align_up(window.begin, request.alignment);
-    const auto room = [&](Bits span) {
-      const Bits needed = begin - window.begin + span;
-      return is_usable && window.size >= needed ? window.size - needed + 1 : 0;
-    };
-    const CachedWindow cached{begin, (room(request.span) + request.alignment - 1) / request.alignment,
-                              room(request.size), to_host};
-    std::memcpy(state_.bytes() + *request.window, &cached, sizeof cached);
-    windows_[*request.window] = site.region.storage;
-  }
-
-  void forget_windows() {
-    for (const auto& [place, storage] : windows_) std::memset(state_.bytes() + place, 0, sizeof(CachedWindow));
-    windows_.clear();
-  }
-
   BlockState& state_;
   interpreter::Block& block_;
-  unsigned gang_ = 0;                                             // That has asked.
-  std::map<std::uint32_t, std::shared_ptr<const void>> windows_;  // By their places; they keep their memory alive.
+  unsigned gang_ = 0;  // That has asked.
+  Windows windows_{state_};
 };
 
 }  // namespace gpux::detail::host::jit

@@ -65,6 +65,10 @@ class BlockState {
     return bytes_ + array + std::size_t{4} * gang;
   }
 
+  [[nodiscard]] ops::Row evaluate(const Stored& stored, unsigned gang) const {
+    return Evaluation::of(stored, stored.is_at_home ? memory_of(gang) : bytes_);
+  }
+
   Threads threads(unsigned gang, std::uint32_t lanes) { return {block(), program.gangs[gang], lanes}; }
 
   /// Most blocks never need the interpreter.

@@ -37,6 +37,7 @@ inline void compute(Emitter& e, const Step& step) {
   if (!formulas::copies(step)) e.translation.costs += Costs::of_computing();
   const bool takes_any_nan = formulas::copies(step) || ignores_nan_bits(*step.instruction);
   std::vector<Datum> in;
+  in.reserve(step.in.size());
   for (const Use& use : step.in) in.push_back(takes_any_nan ? e.read_loosely(use) : e.read(use));
   if (std::ranges::all_of(in, &Datum::is_pattern)) {
     const std::vector<Datum> results = formulas::fold(e.builder, step, in);

@@ -91,6 +91,7 @@ struct Emitter {
     if (datum.is_vector() && translation.program.gangs.are_single())
       datum = {.base = extract(datum.base, 0), .nans = datum.nans};
 
+    if (datum.base.is_constant() && (datum.is_vector() || !datum.base.is(0))) datum = tidied(std::move(datum));
     flow.slots[use.slot] =
         share(datum.element() == element_of(use.width) ? datum
                                                        : resized(mended(datum), element_of(use.width), use.is_signed));
@@ -115,8 +116,8 @@ struct Emitter {
 
   /// With the sources of the request's step.
   Value ask(Request request) {
-    std::vector<Slot> slots;
-    for (const Use& use : request.step->in) slots.push_back(use.slot);
+    std::vector<Slot> slots(request.step->in.size());
+    std::ranges::transform(request.step->in, slots.begin(), &Use::slot);
     return ask(std::move(request), contents_of(slots), mask());
   }
 

@@ -29,12 +29,14 @@ inline std::vector<Datum> fold(ir::Builder& builder, const Step& step, std::span
     for (std::size_t i = 0; i < patterns.size(); ++i) patterns[i][lane] = results[i];
   }
   std::vector<Datum> results;
+  results.reserve(patterns.size());
   for (std::size_t i = 0; i < patterns.size(); ++i)
     results.push_back(datum_of(builder, element_of(step.out[i].type), patterns[i]));
   return results;
 }
 
 inline Datum selection(const Datum& condition, const Datum& yes, const Datum& no) {
+  if (condition.is_constant() || have_same_form(yes, no)) return condition.offsets[0] != 0 ? yes : no;
   const Form form = condition.is_uniform() ? join(yes, no) : any_vector(yes, no);
   ir::Values first;
   ir::Values second;
