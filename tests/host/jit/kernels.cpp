@@ -89,6 +89,21 @@ TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
                            .shape = {.grid = 1, .block = 32}}) == Words(32, 9));
   }
 
+  TEST_CASE("what is known of a value's bits on one side of a branch does not hold after it") {
+    CHECK(compiled_result({.statements = R"(
+              ld.global.u32 b, [mine]; and.b32 c, tid, 1; setp.eq.u32 p, c, 0; @p bra whole; ld.global.u8 a, [mine]; bra join;
+              whole: xor.b32 a, b, c; join: shr.u32 a, a, 8; st.global.u32 [mine], a;)",
+                           .shape = {.grid = 1, .block = 2},
+                           .buffer = Words(2, 0x1234)}) == Words{0x12, 0});
+  }
+
+  TEST_CASE("a long loop that uses what its atomics give does not count as waiting") {
+    CHECK(compiled_result({.statements = R"(
+              mov.u32 i, 0; mov.u32 d, 0; again: atom.global.max.u32 a, [buffer+4], i; setp.ge.u32 p, a, i; @p bra next;
+              add.u32 d, d, 1; next: add.u32 i, i, 1; setp.lt.u32 p, i, 5000; @p bra again; st.global.u32 [buffer], d;)",
+                           .buffer = Words(2)}) == Words{4999, 4999});
+  }
+
   TEST_CASE("what lanes bring out of a loop in different rounds is their own") {
     CHECK(compiled_result({.statements = R"(
               mov.u32 i, 0; again: add.u32 i, i, 3; setp.lt.u32 p, i, tid; @p bra again; st.global.u32 [mine], i;)",

@@ -25,10 +25,13 @@ struct Lessons {
 class Loop {
  public:
   Loop(Emitter& e, const Outline& outline, std::uint32_t header, Flow entry, Lessons& lessons)
-      : e_(e), header_(header), start_(*outline.node(header).begin), entry_(std::move(entry)), lessons_(lessons) {
-    const std::vector<const Node*> members = outline.members_of(header);
-    patience_ = patience_for(members, !outline.has_loop_inside(header));
-    for (const Node* node : members) {
+      : e_(e),
+        header_(header),
+        start_(*outline.node(header).begin),
+        entry_(std::move(entry)),
+        lessons_(lessons),
+        patience_(patience_for(outline, header)) {
+    for (const Node* node : outline.members_of(header)) {
       for (const Step* step = node->begin; step != node->end; ++step) {
         counts_rounds_ = counts_rounds_ || step->lane_function == nullptr;
         for (const Use& use : step->out) assume_change(use.slot);

@@ -6,9 +6,10 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <vector>
 
 #include <gpux/host/interpreter/general/memory.hpp>
-#include <gpux/host/jit/flow/graph.hpp>
+#include <gpux/host/jit/flow/outline.hpp>
 #include <gpux/ptx/liveness.hpp>
 
 namespace gpux::detail::host::jit {
@@ -47,8 +48,8 @@ bool any_step(std::span<const Node* const> nodes, Test test) {
   return std::ranges::any_of(nodes, [&](const Node* node) { return std::any_of(node->begin, node->end, test); });
 }
 
-/// Whether what the nodes of one function read can decide one of their branches.
-inline bool branches_on_memory(std::span<const Node* const> nodes) {
+/// Whether what the nodes of one function read can decide the branch of one of `deciding`.
+inline bool branches_on_memory(std::span<const Node* const> nodes, std::span<const Node* const> deciding) {
   std::set<std::uint32_t> tainted;
   const auto reads_tainted = [&](const Step& step) {
     bool found = false;
@@ -57,8 +58,10 @@ inline bool branches_on_memory(std::span<const Node* const> nodes) {
     return found;
   };
   const auto spreads = [&](const Step& step) {
+    if (step.instruction == nullptr) return false;
     bool is_news = false;
-    if (reads_others(step) || (is(step, "ld"_op) && step.space == ptx::Space::local) || reads_tainted(step))
+    if (reads_others(step) || polls(step) || (is(step, "ld"_op) && step.space == ptx::Space::local) ||
+        reads_tainted(step))
       ptx::for_each_written(*step.instruction, [&](std::uint32_t reg) { is_news |= tainted.insert(reg).second; });
     return is_news;
   };
@@ -67,18 +70,25 @@ inline bool branches_on_memory(std::span<const Node* const> nodes) {
     for (const Node* node : nodes) again |= std::count_if(node->begin, node->end, spreads) > 0;
   }
   return std::ranges::any_of(
-      nodes, [&](const Node* node) { return node->ending != Ending::flow && reads_tainted(*node->end); });
+      deciding, [&](const Node* node) { return node->ending != Ending::flow && reads_tainted(*node->end); });
 }
 
 /// After how many rounds a loop is handed to the interpreter, which lets other threads run. Empty if it cannot wait.
-/// `inner` tells whether it has no loop inside it.
-inline std::optional<std::uint64_t> patience_for(std::span<const Node* const> loop, bool inner) {
+inline std::optional<std::uint64_t> patience_for(const Outline& outline, std::uint32_t header) {
   constexpr std::uint64_t polling_rounds = 1 << 10;
   constexpr std::uint64_t other_rounds = 1 << 18;
-  if (any_step(loop, polls)) return inner ? polling_rounds : other_rounds;
+  const std::vector<const Node*> loop = outline.members_of(header);
   const bool calls = std::ranges::any_of(loop, [&](const Node* node) { return node->scope != loop[0]->scope; });
-  if (any_step(loop, reads_others) && (calls || branches_on_memory(loop))) return other_rounds;
-  return std::nullopt;
+  if (!any_step(loop, polls)) {
+    const bool may_wait = any_step(loop, reads_others) && (calls || branches_on_memory(loop, loop));
+    return may_wait ? std::optional(other_rounds) : std::nullopt;
+  }
+  std::vector<const Node*> leaving = loop;
+  std::erase_if(leaving, [&](const Node* node) {
+    return std::ranges::all_of(node->successors, [&](std::uint32_t next) { return outline.is_in_loop(next, header); });
+  });
+  const bool spins = !outline.has_loop_inside(header) && (calls || branches_on_memory(loop, leaving));
+  return spins ? polling_rounds : other_rounds;
 }
 
 }  // namespace gpux::detail::host::jit
