@@ -6,7 +6,8 @@ if (cpp.has_header('CLI/CLI.hpp', dependencies: cli11_dep, required: parts['benc
   executable(
     'bench-compare',
     [
-      'compare/checks.cpp', 'compare/compare.cpp', 'compare/compile_time.cpp', 'compare/data.cpp',
+      'compare/checks.cpp', 'compare/compare.cpp', 'compare/compile_time.cpp', 'compare/compute_suite.cpp',
+      'compare/data.cpp',
       'compare/gpux_engines.cpp', 'compare/main.cpp', 'compare/opencl_runtimes.cpp', 'compare/scaling.cpp',
       'compare/suite.cpp', 'compare/typical_suite.cpp',
     ],

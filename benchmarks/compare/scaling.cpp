@@ -96,21 +96,22 @@ void measure_scaling(const std::vector<Workload>& workloads, HostEngine engine, 
   const std::vector<int> counts = counts_up_to(processors.physical_cores(), cores);
   std::cout << to_string(engine) << ", best of " << repeat << '\n';
   print_heading("kernel", counts, "ms");
-  print_cell("of linear");
-  print_cell("machine allows");
   std::cout << '\n';
   for (const Workload& workload : workloads) {
     const std::vector<Bytes> inputs = make_inputs(workload);
     std::vector<double> times;
+    std::vector<double> times_apart;
     for (const int count : counts) {
       processors.keep_to(count);
       Trials trials;
       trials.push_back(gpux_engine(engine, count).prepare(workload, inputs));
       times.push_back(best_times(trials, workload, inputs, repeat).front());
+      times_apart.push_back(count == 1 ? times.front()
+                                       : milliseconds_apart(workload, inputs, engine, count, repeat) / count);
     }
     print_speedups(workload.name, times);
-    print_cell(times.front() / times.back() / counts.back());
-    print_cell(times.front() / milliseconds_apart(workload, inputs, engine, counts.back(), repeat));
+    std::cout << '\n';
+    print_speedups("  copies", times_apart);
     std::cout << '\n' << std::flush;
   }
 }

@@ -52,7 +52,7 @@ std::vector<Workload> standard_suite();
 /// Kernels with the irregular shapes, loops and accesses of real programs. Some have no OpenCL version.
 std::vector<Workload> typical_suite();
 
-/// Those of both that memory does not hold back, with blocks enough for many cores.
+/// Some of both that memory does not hold back, with work enough for many cores.
 std::vector<Workload> compute_suite();
 
 }  // namespace gpux::bench

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <iterator>
 
 #include "suite.hpp"
 
@@ -159,16 +157,6 @@ std::vector<Workload> typical_suite() {
   };
   // clang-format on
   for (Workload& workload : workloads) workload.folder /= "typical";
-  return workloads;
-}
-
-std::vector<Workload> compute_suite() {
-  std::vector<Workload> workloads = standard_suite();
-  std::ranges::move(typical_suite(), std::back_inserter(workloads));
-  std::erase_if(workloads, [](const Workload& workload) {
-    constexpr std::array names{"sgemm", "mandelbrot", "blackscholes", "coulomb", "hash", "conv"};
-    return std::ranges::count(names, workload.name) == 0;
-  });
   return workloads;
 }
 
