@@ -99,7 +99,7 @@ TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
 
   TEST_CASE("a long loop that uses what its atomics give does not count as waiting") {
     CHECK(compiled_result({.statements = R"(
-              mov.u32 i, 0; mov.u32 d, 0; again: atom.global.max.u32 a, [buffer+4], i; setp.ge.u32 p, a, i; @p bra next;
+              mov.u32 i, 0; mov.u32 d, 0; again: atom.global.max.u32 a, [buffer+4], i; setp.ge.u32 q, a, i; @q bra next;
               add.u32 d, d, 1; next: add.u32 i, i, 1; setp.lt.u32 p, i, 5000; @p bra again; st.global.u32 [buffer], d;)",
                            .buffer = Words(2)}) == Words{4999, 4999});
   }

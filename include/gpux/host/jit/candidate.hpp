@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -30,38 +31,41 @@ class Candidate {
 
   Expected<const Compiled*> compile() {
     const std::scoped_lock lock(mutex_);
-    if (compiled() == nullptr) GPUX_TRY(build(Effort::compile));
+    if (compiled() == nullptr) GPUX_TRY(advance(nanoseconds::max()));
     return compiled();
   }
 
   /// Tells of time that launches have spent in the interpreter, and that the running one is expected to. Compiling once
-  /// that equals its cost takes at most twice as long as the best choice in hindsight.
+  /// that equals its cost takes at most about twice as long as the best choice in hindsight.
   void note_interpreted(nanoseconds spent, nanoseconds ahead) {
     const nanoseconds total = nanoseconds(spent_ += spent.count()) + ahead;
-    if (total < cost_of(Effort::look_up)) return;
+    if (total < next_cost_.load(std::memory_order_relaxed)) return;
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    const Effort effort = total < cost_of(Effort::compile) ? Effort::look_up : Effort::compile;
-    if (!lock || compiled() != nullptr || is_hopeless() || (effort == Effort::look_up && translated_)) return;
-    is_hopeless_ = !guard(Errc::out_of_memory, "compiling", [&] { return build(effort); });
+    if (!lock || compiled() != nullptr || is_hopeless()) return;
+    is_hopeless_ = !guard(Errc::out_of_memory, "compiling", [&] { return advance(total); });
   }
 
  private:
-  enum class Effort : std::uint8_t { look_up, compile };
-
-  /// Roughly; opening libLLVM is part of both.
-  [[nodiscard]] nanoseconds cost_of(Effort effort) const {
-    using namespace std::chrono_literals;  // NOLINT(google-build-using-namespace): a literal cannot be qualified
-    const auto steps = static_cast<std::int64_t>(code_.steps.size());
-    return effort == Effort::look_up ? 20ms + steps * 50us : 40ms + steps * 800us;
+  /// Roughly, with opening libLLVM and a look in the cache.
+  [[nodiscard]] nanoseconds cost_of_translating() const {
+    return std::chrono::milliseconds(20) + std::chrono::microseconds(50) * code_.steps.size();
   }
 
-  Status build(Effort effort) {
+  /// LLVM takes a microsecond for a byte of IR, and more in long functions.
+  [[nodiscard]] nanoseconds cost_of_compiling() const {
+    const std::size_t bytes = translated_->text.size();
+    return cost_of_translating() + std::chrono::microseconds(bytes + bytes / 1024 * bytes / 1024);
+  }
+
+  /// Translates, takes the code from the cache if it is there, and else compiles it if that costs at most `worth`.
+  Status advance(nanoseconds worth) {
     GPUX_TRY(const Target target, host_target());
     if (!translated_) translated_.emplace(translate(plan_, code_, variant_, target));
-    std::optional<MachineCode> code = MachineCode::cached(translated_->text, translated_->passes);
-    if (!code && effort == Effort::look_up) return {};
+    next_cost_ = cost_of_compiling();
+    std::optional<MachineCode> code = MachineCode::cached(translated_->text, passes);
+    if (!code && worth < cost_of_compiling()) return {};
     if (!code) {
-      GPUX_TRY(code, MachineCode::compile(translated_->text, translated_->passes));
+      GPUX_TRY(code, MachineCode::compile(translated_->text, passes));
     }
     GPUX_TRY(compiled_, Compiled::of(std::exchange(translated_, std::nullopt)->program, std::move(*code)));
     ready_.store(&*compiled_, std::memory_order_release);
@@ -74,6 +78,7 @@ class Candidate {
   std::atomic<const Compiled*> ready_ = nullptr;
   std::atomic<bool> is_hopeless_ = false;
   std::atomic<std::int64_t> spent_ = 0;
+  std::atomic<nanoseconds> next_cost_ = cost_of_translating();
 
   std::mutex mutex_;
   std::optional<Translated> translated_;

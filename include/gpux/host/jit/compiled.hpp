@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -10,6 +11,10 @@
 #include <gpux/host/jit/translate.hpp>
 
 namespace gpux::detail::host::jit {
+
+/// The translation has done the work of most passes, and the others would cost more time than they gain. `instcombine`
+/// is wrong here: it moves a blend into the float operation beside it, which changes the NaNs of idle lanes.
+inline constexpr std::string_view passes = "function(mem2reg,simplifycfg,early-cse,simplifycfg,loop-mssa(licm),adce)";
 
 struct Compiled {
   static Expected<Compiled> of(Program program, MachineCode code) {

@@ -57,7 +57,7 @@ class MachineCode {
   explicit MachineCode(ObjectImage image) : image_(std::move(image)) {}
 
   static cache::Key key_of(std::string_view ir, std::string_view passes, const Target& target) {
-    cache::Key key("host object 1");
+    cache::Key key("host object 2");
     key.add_file_identity(target.llvm_path).add(target.llvm_version);
     key.add(target.processor.triple).add(target.processor.cpu).add(target.processor.features);
     return key.add(passes).add(ir);
@@ -71,6 +71,8 @@ class MachineCode {
     GPUX_TRY(module.set_processor(target.processor));
     // Intel's processors are otherwise tuned for half their width.
     if (target.has_avx512) module.set_attribute("prefer-vector-width", "512");
+    // Tuned for Zen, LLVM schedules the code a second time, which takes up to a quarter of its time and gains nothing.
+    if (target.processor.cpu.starts_with("znver")) module.set_attribute("tune-cpu", "x86-64-v3");
     // A large frame then cannot step over the stack's guard page. Before 16, a probe could spoil the flags register.
     if (target.llvm_version >= 16) module.set_attribute("probe-stack", "inline-asm");
     GPUX_TRY(module.run_passes(std::string(passes)));

@@ -69,13 +69,10 @@ inline void write_region(Translation& translation, std::size_t number, const Out
   builder.define(function_name(number), "i32");
 }
 
-/// The translation has done the work of most passes, and the others would cost more time than they gain.
-inline constexpr const char* passes = "function(mem2reg,simplifycfg,early-cse,simplifycfg,loop-mssa(licm),adce)";
-
 struct Translated {
   Program program;
   std::string text;
-  std::string passes;
+
   Costs costs;
 };
 
@@ -97,12 +94,12 @@ inline Translated translate_for(const KernelPlan& plan, const interpreter::Code&
     }
   } while (translation.has_changed);
   std::string text = translation.module.text();
-  return {std::move(program), std::move(text), passes, translation.costs};
+  return {std::move(program), std::move(text), translation.costs};
 }
 
 /// The program points into the code. Ragged loops that mostly gather, as over sparse rows, gain nothing from vectors.
-[[gnu::noinline]] inline Translated translate(const KernelPlan& plan, const interpreter::Code& code,
-                                              const Variant& variant, const Target& target) {
+inline Translated translate(const KernelPlan& plan, const interpreter::Code& code, const Variant& variant,
+                            const Target& target) {
   if (depends_on_warps(code)) return translate_for(plan, code, variant, target, Gangs::Kind::warps);
   Translated in_gangs = translate_for(plan, code, variant, target, Gangs::Kind::boxes);
   const bool has_locals = std::ranges::any_of(in_gangs.program.scopes, &Scope::stack_top);
