@@ -97,6 +97,15 @@ TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
                            .buffer = Words(2, 0x1234)}) == Words{0x12, 0});
   }
 
+  TEST_CASE("lanes that have left by one arm do not come back in the other, whichever of two branches parted them") {
+    CHECK(compiled_result({.statements = R"(
+              setp.eq.u32 p, block, 0; @p bra second; setp.lt.u32 q, tid, 1; @q bra one; bra other;
+              second: setp.lt.u32 q, tid, 2; @q bra one; bra other;
+              one: red.global.add.u32 [mine], 1; ret; other: red.global.add.u32 [mine], 16;)",
+                           .shape = {.grid = 2, .block = 3},
+                           .buffer = Words(6)}) == Words{1, 1, 16, 1, 16, 16});
+  }
+
   TEST_CASE("a long loop that uses what its atomics give does not count as waiting") {
     CHECK(compiled_result({.statements = R"(
               mov.u32 i, 0; mov.u32 d, 0; again: atom.global.max.u32 a, [buffer+4], i; setp.ge.u32 q, a, i; @q bra next;

@@ -58,7 +58,7 @@ class Parties {
       while (!is_within(part, whole)) whole = parent(whole);
     }
     if (std::ranges::count(arriving, whole) != std::ssize(arriving) && is_scattered(whole))
-      return part_of(split_that_covers(arriving, whole), {}).id;
+      return regroup(arriving, whole);
     while (whole != limit && whole != 0 && !is_scattered(parent(whole))) whole = parent(whole);
     return whole;
   }
@@ -97,6 +97,17 @@ class Parties {
     };
     if (!has_whole && std::ranges::all_of(parts, has_same_split)) return split_below(whole, parts[0]);
     return split({whole, {}, false}, Loss::parked);
+  }
+
+  /// A new part of `whole`. The splits that its lanes came through, but that it is not under, no longer see them.
+  std::uint32_t regroup(std::span<const std::uint32_t> parts, std::uint32_t whole) {
+    const std::uint32_t origin = split_that_covers(parts, whole);
+    for (std::uint32_t part : parts) {
+      for (; part != whole; part = parent(part)) {
+        if (origins_[part] != origin) splits_[origins_[part]].loss = Loss::parked;
+      }
+    }
+    return part_of(origin, {}).id;
   }
 
   std::vector<Split> splits_;
