@@ -61,7 +61,8 @@ class Future {
   std::unique_ptr<State> state_;
 };
 
-/// A contiguous range from `Stream::read`: the memory itself, which it keeps alive, or else a copy.
+/// A contiguous range from `Stream::read`: the memory itself, or else a copy. It keeps that memory alive, unless
+/// the memory is yours: registered, or adopted without an owner.
 template <class T>
 class Readback {
  public:

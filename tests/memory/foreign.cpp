@@ -42,6 +42,29 @@ TEST_CASE_FIXTURE(Fixture, "only managed memory takes hints") {
   CHECK(stream.prefetch(allocate_managed<int>(device, 0).value()).has_value());
 }
 
+TEST_CASE_FIXTURE(Fixture, "a registration ends with its buffer, though a stream is inside external") {
+  Ints own(8);
+  stream
+      .external([&] {
+        stream.fill(register_memory(device, own).value(), 3).value();
+        CHECK(own == Ints(8, 3));
+        CHECK(device.locate(own.data())->kind == AddressKind::unknown);
+        CHECK(register_memory(device, own).has_value());
+      })
+      .value();
+}
+
+TEST_CASE_FIXTURE(Fixture, "a registration ends with its buffer, though it was read in place") {
+  Ints own(8);
+  auto registered = register_memory(device, own).value();
+  const auto in_place = stream.read(registered).value();
+  CHECK(in_place.data() == own.data());
+  stream.fill(registered, 3).value();
+  registered = {};
+  CHECK(device.locate(own.data())->kind == AddressKind::unknown);
+  CHECK(std::ranges::equal(in_place, Ints(8, 3)));
+}
+
 TEST_CASE_FIXTURE(Fixture, "an address leads to its kind and its buffer") {
   Ints own(8);
   const auto neighbour = allocate<int>(stream, 1).value();

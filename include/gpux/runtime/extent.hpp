@@ -15,6 +15,7 @@ namespace gpux::detail {
 struct Origin {
   const void* device = nullptr;  ///< Its `DeviceState`, to compare.
   MemoryKind kind = MemoryKind::device;
+  bool is_borrowed = false;        ///< Its lender may free the bytes once the buffer is dropped.
   std::ptrdiff_t copy_offset = 0;  ///< From an address as kernels see it to the one that a copy takes.
 };
 

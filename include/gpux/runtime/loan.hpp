@@ -45,7 +45,7 @@ class Loan : public Origin {
   Loan(DeviceOwner<B> owner, MemoryKind memory_kind) : Origin{owner.get(), memory_kind}, owner_(std::move(owner)) {}
 
   Loan(DeviceOwner<B> owner, typename B::Memory memory, std::size_t bytes, LoanTerms terms)
-      : Origin{owner.get(), terms.kind, memory.copy_address() - memory.address()},
+      : Origin{owner.get(), terms.kind, !terms.keeper, memory.copy_address() - memory.address()},
         owner_(std::move(owner)),
         range_(memory.address(), bytes),
         memory_(std::move(memory)),
@@ -59,18 +59,21 @@ class Loan : public Origin {
   ~Loan() {
     if (!memory_) return;
     if (!terms_.is_adopted) range_dropped(owner_->backend, range_);  // Adopted bytes may be another buffer's too.
-    const bool must_wait = !terms_.keeper && !CallbackScope::is_active();
     ++owner_->dying_loans;
-    owner_->reaper.release_after_work(
-        [&state = *owner_, range = range_, memory = std::move(memory_), keeper = std::move(terms_.keeper)]() mutable {
-          state.backend.range_died(*memory, range);
-          memory.reset();
-          keeper.reset();
-          --state.dying_loans;
-        },
-        range_.size());
-    if (!must_wait) return;
-    owner_->reaper.flush();
+    auto release = [&state = *owner_, range = range_, memory = std::move(memory_),
+                    keeper = std::move(terms_.keeper)]() mutable {
+      state.backend.range_died(*memory, range);
+      memory.reset();
+      keeper.reset();
+      --state.dying_loans;
+    };
+    if (!is_borrowed || CallbackScope::is_active()) {
+      owner_->reaper.release_after_work(std::move(release), range_.size());
+      return;
+    }
+    // Not through the reaper, which would hold it back until each open `external` had returned.
+    owner_->errors->unobserved(owner_->timelines.frontier().wait());
+    release();
     owner_->errors->unobserved(seen_done(owner_->backend));
   }
 

@@ -25,7 +25,10 @@ Expected<Readback<T>> read_back(StreamState<B>& stream, const Extent& extent) {
   if (count == 0) return Readback<T>();
   if (B::Stream::shares_host_memory || is_shared_with_host(from.kind())) {
     GPUX_TRY(stream.sync("read"));
-    std::shared_ptr<const T> first(extent.origin.lock(), reinterpret_cast<const T*>(from.address()));
+    std::shared_ptr<const Origin> kept = extent.origin.lock();
+    // Holding a loan would not keep its bytes, and would stop its buffer's drop from waiting.
+    if (kept->is_borrowed) kept.reset();
+    std::shared_ptr<const T> first(std::move(kept), reinterpret_cast<const T*>(from.address()));
     return Access::make<Readback<T>>(std::move(first), count, false);
   }
   // Unlike a vector's, these bytes are first touched by the threads that fill them.
