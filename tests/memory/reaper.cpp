@@ -134,6 +134,22 @@ TEST_CASE_FIXTURE(Quick, "a release waits for what others gave a foreign stream,
   CHECK(timelines.frontier().wait().has_value());
 }
 
+TEST_CASE_FIXTURE(Quick, "a foreign stream that is retired in a callback is left alone after the next wait") {
+  streams[0]->set_foreign();
+  ++counts[0].queued;
+  {
+    const detail::CallbackScope callback;
+    streams[0]->retire();
+  }
+  CHECK(counts[0].records == 0);
+  CHECK(!timelines.frontier().is_empty());
+  timelines.frontier().wait().value();
+  CHECK(counts[0].run == 1);
+  counts[0].is_destroyed = true;
+  drop();
+  CHECK(released == 1);
+}
+
 TEST_CASE_FIXTURE(Quick, "in any history, each release is made once and after all the work before it") {
   std::mt19937 random(3);
   int dropped = 0;

@@ -46,14 +46,15 @@ class Timeline {
   }
 
   Status sync() {
+    if (is_foreign_) return sync_foreign();
     const std::uint64_t given = count();
-    Status status = is_foreign_ ? sync_foreign() : stream_.sync();
+    Status status = stream_.sync();
     tally_->advance_to(given);
     return status;
   }
 
   Expected<bool> is_done() {
-    const std::uint64_t given = count();
+    const std::uint64_t given = count_when_idle();
     Expected<bool> done = stream_.is_done();
     if (done.has_error() || *done) tally_->advance_to(given);
     if (done.has_error() || is_foreign_) return done;
@@ -82,9 +83,12 @@ class Timeline {
   /// Others may give this stream work at any time. So each mark counts as a command, which stands for theirs.
   void set_foreign() { is_foreign_ = true; }
 
-  /// The user has dropped the stream, and may go on to destroy a foreign one: a last event takes its place.
+  /// The user has dropped the stream, and may go on to destroy a foreign one: a last event takes its place. Where
+  /// none can be recorded, the stream is left alone once it has been seen idle.
   void retire() {
-    if (!is_foreign_ || CallbackScope::is_active()) return;
+    if (!is_foreign_) return;
+    is_retired_ = true;
+    if (CallbackScope::is_active()) return;
     Status recorded;
     if (const std::scoped_lock lock(wait_mutex_, fence_mutex_); externals_ == 0) {
       recorded = record_farewell();
@@ -127,10 +131,19 @@ class Timeline {
 
   [[nodiscard]] std::uint64_t count() const { return given_ + assumed_; }
 
+  [[nodiscard]] std::uint64_t count_when_idle() const {
+    const std::uint64_t given = count();  // Read first: if it has a mark from after the retirement, that is seen too.
+    return is_retired_ && externals_ == 0 ? Tally::all : given;
+  }
+
   Status sync_foreign() {
-    const std::scoped_lock lock(wait_mutex_);
+    const std::scoped_lock waiting(wait_mutex_);
     if (tally_->finished() == Tally::all) return {};
-    return farewell_ ? farewell_->sync() : stream_.sync();
+    const std::uint64_t given = count_when_idle();
+    Status status = farewell_ ? farewell_->sync() : stream_.sync();
+    const std::scoped_lock polling(fence_mutex_);  // So that no poll is still at the stream when this returns.
+    tally_->advance_to(given);
+    return status;
   }
 
   // `fence_mutex_` is held for the rest.
@@ -192,6 +205,7 @@ class Timeline {
   SharedTally tally_ = std::make_shared<Tally>();
   std::atomic<int> externals_ = 0;
   std::atomic<bool> is_foreign_ = false;
+  std::atomic<bool> is_retired_ = false;  // Only a foreign stream is.
 
   std::mutex fence_mutex_;
   std::deque<Fence> fences_;  // The oldest first.
