@@ -50,4 +50,21 @@ template <class From, std::size_t Rank, class A, class T, class B>
   return to_stream.copy(received, to);
 }
 
+/// A span or a buffer is taken as row-major, with the tensor's extents.
+template <class From, std::size_t Rank, class A, class T, class B>
+  requires std::same_as<std::remove_const_t<From>, T>
+[[nodiscard]] Status copy_between(Stream<A>& from_stream, const detail::Strided<From, Rank, A>& from,
+                                  Stream<B>& to_stream, const detail::View<T, B>& to) {
+  return copy_between(from_stream, from, to_stream, as_tensor(to, from.extents()));
+}
+
+template <class From, class A, class T, std::size_t Rank, class B>
+  requires std::same_as<std::remove_const_t<From>, T>
+[[nodiscard]] Status copy_between(Stream<A>& from_stream, const detail::View<From, A>& from, Stream<B>& to_stream,
+                                  const detail::Strided<T, Rank, B>& to) {
+  // A target that could not be made has no extents to give.
+  if (const auto& flaw = extent_of(to).flaw) return detail::in_context(*flaw, "copy: the target");
+  return copy_between(from_stream, as_tensor(from, to.extents()), to_stream, to);
+}
+
 }  // namespace gpux

@@ -59,8 +59,7 @@ template <class Managed = dlpack::ManagedTensorVersioned, class T, std::size_t R
   }
   if (options.wait) GPUX_TRY(stream.sync());
   auto exported = std::make_unique<detail::Exported<Managed, B>>(state->device, use, options.deleter_waits);
-  exported->describe(detail::Access::state(tensor).layout(), dlpack::TypeOf<std::remove_const_t<T>>::value,
-                     std::is_const_v<T>);
+  exported->describe(detail::Access::state(tensor).layout(), detail::dlpack_type_of<T>(), std::is_const_v<T>);
   return DlpackPointer<Managed>(exported.release()->managed());
 }
 
@@ -69,8 +68,8 @@ template <class Managed = dlpack::ManagedTensorVersioned, class T, std::size_t R
 template <class T, std::size_t Rank, class B, class Managed>
 [[nodiscard]] Expected<Tensor<T, Rank, B>> from_dlpack(const Device<B>& device, Managed* managed) {
   if (!detail::Access::state(device)) return detail::empty_object("from_dlpack", "device");
-  const detail::Wanted wanted{dlpack::TypeOf<std::remove_const_t<T>>::value, Rank, !std::is_const_v<T>,
-                              B::Stream::shares_host_memory, device.ordinal()};
+  const detail::Wanted wanted{detail::dlpack_type_of<T>(), Rank, !std::is_const_v<T>, B::Stream::shares_host_memory,
+                              device.ordinal()};
   Extents<Rank> extents;
   Strides<Rank> strides;
   const Expected<detail::Imported> imported = detail::read_managed(managed, wanted, extents, strides);

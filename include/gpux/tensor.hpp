@@ -75,7 +75,7 @@ template <std::size_t Rank, detail::Flat Range>
   if (spread) {
     placement.first.address += spread->first * element_size;
   } else {
-    placement = {placement.first.flaw ? placement.first : detail::Extent::flawed(spread.error())};
+    placement = detail::flawed_placement<Rank, typename Result::backend_type>(placement.first, spread.error());
   }
   return detail::Access::make<Result>(std::move(placement));
 }

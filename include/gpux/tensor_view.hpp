@@ -4,6 +4,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -61,6 +62,13 @@ struct Placement {
   [[nodiscard]] LayoutView layout() const { return {extents, strides}; }
 };
 
+/// A view of `first`'s memory that could not be made. An earlier mistake is the one to tell.
+template <std::size_t Rank, class B>
+Placement<Rank> flawed_placement(const Extent& first, Error error) {
+  const bool was_unusable = first.flaw || (!std::same_as<B, Ordinary> && first.origin.expired());
+  return {was_unusable ? first : Extent::flawed(std::move(error))};
+}
+
 /// What a Tensor and its views have in common. A view that cannot be made has no elements, and gives its error when it
 /// is used.
 template <class T, std::size_t Rank, class B>
@@ -86,7 +94,11 @@ class Strided {
 
   /// The element with indices of zero, as kernels see it.
   [[nodiscard]] T* address() const noexcept { return reinterpret_cast<T*>(state_.first.address); }
-  [[nodiscard]] T* native_handle() const noexcept { return address(); }
+
+  /// The same as a number, which is a `CUdeviceptr` on the GPU.
+  [[nodiscard]] unsigned long long native_handle() const noexcept {
+    return reinterpret_cast<std::uintptr_t>(address());
+  }
 
   /// `count` indices of one axis: `first`, `first + step` and so on.
   [[nodiscard]] TensorView<T, Rank, B> slice(std::size_t axis, std::size_t first, std::size_t count,
@@ -203,11 +215,9 @@ class Strided {
     return Access::make<TensorView<T, NewRank, B>>(std::move(placement));
   }
 
-  /// An earlier mistake is the one to tell.
   template <std::size_t NewRank>
   [[nodiscard]] TensorView<T, NewRank, B> flawed(Error error) const {
-    const bool was_unusable = state_.first.flaw || (!std::same_as<B, Ordinary> && state_.first.origin.expired());
-    return make(Placement<NewRank>{was_unusable ? state_.first : Extent::flawed(std::move(error))});
+    return make(flawed_placement<NewRank, B>(state_.first, std::move(error)));
   }
 
   template <std::size_t NewRank>

@@ -280,6 +280,15 @@ TEST_CASE_FIXTURE(Fixture, "tensors with any strides go between devices") {
   CHECK(far.stream.download(target).value() == Ints{0, 3, 1, 4, 2, 5});
   copy_between(far.stream, target[2], stream, source[0].slice(0, 0, 2)).value();
   CHECK(stream.download(source).value() == Ints{2, 5, 2, 3, 4, 5});
+
+  const auto flat = allocate<int>(stream, 6).value();
+  copy_between(far.stream, target, stream, flat).value();
+  CHECK(stream.download(flat).value() == Ints{0, 3, 1, 4, 2, 5});
+  copy_between(stream, flat, far.stream, target.transpose()).value();
+  CHECK(far.stream.download(target).value() == Ints{0, 4, 3, 2, 1, 5});
+  CHECK(fails(copy_between(stream, flat.first(5), far.stream, target), Errc::size_mismatch));
+  CHECK(fails(copy_between(stream, flat, far.stream, target[3]), Errc::out_of_range));
+  CHECK(fails(copy_between(far.stream, target[3], stream, flat), Errc::out_of_range));
 }
 
 }  // namespace

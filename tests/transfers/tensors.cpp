@@ -164,6 +164,7 @@ TEST_CASE_FIXTURE(Fixture, "views pick what their names say") {
   CHECK(cube.extents() == Extents{2, 3, 4});
   CHECK(cube.strides() == Strides{12, 4, 1});
   CHECK(cube.size_bytes() == 96);
+  CHECK(cube[1].native_handle() == cube.span().native_handle() + 48);
   CHECK(stream.download(cube[1][2]).value() == Ints{20, 21, 22, 23});
   CHECK(stream.download(cube[1][2][3]).value() == Ints{23});
   CHECK(stream.download(cube.select(2, 1)).value() == Ints{1, 5, 9, 13, 17, 21});
@@ -251,6 +252,7 @@ TEST_CASE_FIXTURE(Fixture, "wrong extents and strides are errors that harm nothi
   CHECK(stream.download(view).value() == values);
   const auto orphan = allocate_tensor<int>(stream, Extents{2, 2})->transpose();
   CHECK(fails(stream.download(orphan[1]), Errc::expired));
+  CHECK(fails(stream.fill(as_tensor(Span<int>(), Extents{2}, Strides{1}), 0), Errc::expired));
 }
 
 TEST_CASE_FIXTURE(Fixture, "strides that would take too many transfers are refused, unless the host can rearrange") {

@@ -87,7 +87,7 @@ struct TypeOf<T> {
   static constexpr DataType value{TypeCode::floating, 8 * sizeof(T)};
 };
 
-template <class T>
+template <std::floating_point T>
 struct TypeOf<std::complex<T>> {
   static constexpr DataType value{TypeCode::complex, 2 * TypeOf<T>::value.bits};
 };

@@ -1,8 +1,10 @@
 // What stands behind a tensor that gpux has handed out through DLPack.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -17,6 +19,14 @@ namespace gpux::detail {
 
 template <class Managed>
 concept Versioned = requires(Managed managed) { managed.version; };
+
+template <class T>
+constexpr dlpack::DataType dlpack_type_of() {
+  constexpr dlpack::DataType type = dlpack::TypeOf<std::remove_const_t<T>>::value;
+  static_assert(std::size_t{type.bits} * type.lanes == 8 * sizeof(T),
+                "the bits and lanes of TypeOf must fill the type");
+  return type;
+}
 
 /// Deletes itself when the deleter of `managed()` is called.
 template <class Managed, class B>
