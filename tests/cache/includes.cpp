@@ -218,6 +218,29 @@ TEST_CASE_FIXTURE(Project, "a compiler's list covers what no scan could find") {
         Names{"a.cu", "my b.h", "c$#:.h"});
 }
 
+TEST_CASE_FIXTURE(Project, "two copies of a project are told apart when each is the current folder") {
+  const std::filesystem::path before = std::filesystem::current_path();
+  source = "#define TEXT(x) #x\n#include TEXT(a.h)";
+  search.folder = "";
+  search.compiler_lists_files = true;
+  for (const std::string copy : {"one", "two"}) {
+    save(copy + "/a.h", copy);
+    files_read = {path(copy + "/a.h")};
+    std::filesystem::current_path(path(copy));
+    CHECK(recompiles());
+    CHECK_FALSE(recompiles());
+  }
+  std::filesystem::current_path(before);
+}
+
+TEST_CASE_FIXTURE(Project, "the files read are given for a source that is never cached") {
+  source = "#include <a.h>\nconst char* built = __DATE__;";
+  save("second/a.h", "");
+  const auto accept = []() -> gpux::Expected<cache::Compiled> { return cache::Compiled{"output"}; };
+  CHECK(build(accept)->files_read == Names{path("second/a.h")});
+  CHECK(is_never_cached());
+}
+
 TEST_CASE_FIXTURE(Project, "errors are not cached, and the files read are given with a hit too") {
   source = "#include <a.h>";
   save("second/a.h", "");

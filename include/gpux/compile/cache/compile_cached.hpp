@@ -46,14 +46,13 @@ Expected<Compiled> compile_cached(Cache& cache, Key key, const IncludeSearch& se
   if (std::optional<Compiled> found = find_current(cache, key)) return std::move(*found);
 
   const std::int64_t start = separate_past_changes();
-  std::optional<Dependencies> dependencies;
-  if (!search.compiler_lists_files) dependencies = IncludeScanner(search, start).scan();
+  Scan scan;
+  if (!search.compiler_lists_files) scan = IncludeScanner(search, start).scan();
   GPUX_TRY(Compiled compiled, compile());
-  if (search.compiler_lists_files) dependencies = IncludeScanner(search, start).scan(compiled.files_read);
-  if (!dependencies) return compiled;
-  compiled.files_read = dependencies->files();
-  if (dependencies->update() == Dependencies::Change::none) {
-    cache.put(key, pack({dependencies->encode(), compiled.bytes}));
+  if (search.compiler_lists_files) scan = IncludeScanner(search, start).scan(compiled.files_read);
+  compiled.files_read = scan.found.files();
+  if (scan.is_whole && scan.found.update() == Dependencies::Change::none) {
+    cache.put(key, pack({scan.found.encode(), compiled.bytes}));
   }
   return compiled;
 }

@@ -36,6 +36,11 @@ inline std::string path_in(std::string_view folder, std::string_view name) {
 
 inline std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
 
+struct Scan {
+  Dependencies found;
+  bool is_whole = false;  ///< What the compiler makes depends on nothing else.
+};
+
 class IncludeScanner {
  public:
   /// `start` is from `separate_past_changes`.
@@ -43,8 +48,8 @@ class IncludeScanner {
     for (const std::string& folder : all_folders(search)) folders_.insert(path_in("", folder));
   }
 
-  /// For a compiler that is yet to run. None if what it makes may depend on something that cannot be watched.
-  std::optional<Dependencies> scan() && {
+  /// For a compiler that is yet to run.
+  Scan scan() && {
     read_roots();
     // A header that a macro names may define more macros.
     for (std::size_t known = SIZE_MAX; known != seen_.size();) {
@@ -52,18 +57,20 @@ class IncludeScanner {
       while (!unread_.empty()) read_next();
       resolve_operands();
     }
-    if (!can_watch_ || !flag_values(search_, {"@", "-optf", "--options-file"}).empty()) return std::nullopt;
-    return std::move(found_);
+    return {std::move(found_), can_watch_ && flag_values(search_, {"@", "-optf", "--options-file"}).empty()};
   }
 
   /// For a compiler that began after `start`, and says that it read these files. They are scanned for what could come
   /// to shadow them.
-  std::optional<Dependencies> scan(const std::vector<std::string>& files_read) && {
-    if (files_read.empty()) return std::nullopt;
+  Scan scan(const std::vector<std::string>& files_read) && {
+    if (files_read.empty()) return {};
     follows_includes_ = false;
     for (const std::string& file : files_read) {
       const std::string path = path_in("", file);
-      if (look_at(path) != PathState::Kind::file) return std::nullopt;
+      if (look_at(path) != PathState::Kind::file) {
+        can_watch_ = false;
+        continue;
+      }
       unread_.push_back(path);
       for (const std::string& folder : folders_) {
         if (path.starts_with(folder + '/')) look_for(concat('<', path.substr(folder.size() + 1), '>'), "");

@@ -67,8 +67,8 @@ inline std::vector<std::string> all_folders(const IncludeSearch& search) {
 inline void add_search(Key& key, const IncludeSearch& search) {
   key.add(search.text).add(search.compiler_lists_files).add(pack(search.flags)).add(search.headers.size());
   for (const auto& [name, text] : search.headers) key.add(name).add(text);
-  // Line information names a file by its absolute path.
-  for (const std::string& folder : all_folders(search)) key.add(folder).add(real_path(folder));
+  // Line information and a compiler's list name a file by its absolute path. An empty folder is the current one.
+  for (const std::string& folder : all_folders(search)) key.add(folder).add(real_path(folder.empty() ? "." : folder));
 }
 
 }  // namespace gpux::detail::cache
