@@ -152,6 +152,14 @@ TEST_CASE_FIXTURE(Programs, "editing a header compiles again with either compile
   }
 }
 
+TEST_CASE_FIXTURE(Programs, "nvcc includes nothing from beside its temporary folder" * needs_toolkit()) {
+  const std::string beside = path("").parent_path().filename();
+  write("x.h", "#error this is where the name leads from the temporary folder\n");
+  static_cast<void>(file(beside + "/x.h", "constexpr int value = 5;\n"));
+  const Source source = file("a/b/k.cu", "#include \"../../" + beside + "/x.h\"\n" + storing("value"));
+  CHECK(result_of(device.load(source, {.headers = {{"any.h", ""}}, .compiler = Compiler::nvcc})) == 5);
+}
+
 TEST_CASE_FIXTURE(Programs, "every option is in the cache's key" * needs_toolkit()) {
   const Source source = file("k.cu", "template <int> __global__ void t() {}\n" + storing("1"));
   const std::vector<BuildOptions> all{{},

@@ -190,6 +190,38 @@ TEST_CASE_FIXTURE(Command, "a second process finds the code in the cache without
   CHECK_FALSE(mentions(out, "from the cache"));
 }
 
+TEST_CASE_FIXTURE(Command, "a header with a byte-order mark is left to nvcc" * gpux::test::needs_toolkit()) {
+  write("a.h", "\xEF\xBB\xBF#pragma once\r\n__global__ void k() {}\r\n");
+  write("k.cu", "#include \"a.h\"\n");
+  succeeds("gpux compile --no-cache k.cu");
+  CHECK(mentions(out, ".entry _Z1kv"));
+  if (shell("gpux compile --no-cache --compiler nvrtc k.cu") != 0) CHECK(mentions(err, "byte-order mark"));
+}
+
+TEST_CASE_FIXTURE(Command, "a launch in a comment needs no host compiler" * gpux::test::needs_toolkit()) {
+  write("k.cu", "// Launch it as k<<<1, 1>>>().\n__global__ void k() {}\n");
+  succeeds("NVCC_CCBIN=absent gpux compile --no-cache k.cu");
+  CHECK(mentions(out, ".entry _Z1kv"));
+}
+
+TEST_CASE_FIXTURE(Command,
+                  "a second process does not ask libNVVM again for what it refused" * gpux::test::needs_llvm()) {
+  write("k.ll", "define ptx_kernel void @k(ptr %out) {\nstore i32 7, ptr %out\nret void\n}\n");
+  const std::string compile = "LD_DEBUG=files GPUX_CACHE_DIR=cache gpux compile k.ll";
+  succeeds(compile + " >/dev/null 2>&1 && " + compile);
+  CHECK(mentions(out, ".entry k"));
+  CHECK_FALSE(mentions(err, "libnvvm"));
+}
+
+TEST_CASE_FIXTURE(Command, "compile refuses a file that is in no format") {
+  write("empty.cubin", "");
+  write("page.fatbin", "<html>Not found</html>");
+  fails("gpux compile empty.cubin", 1, "empty.cubin is not a cubin: it is empty");
+  fails("gpux compile page.fatbin", 1, "page.fatbin is not a fatbin");
+  fails("gpux compile --embed code /dev/stdin <page.fatbin", 1, "stdin is not PTX");
+  succeeds("cp k.ptx k.o && gpux compile k.o");
+}
+
 TEST_CASE_FIXTURE(Command, "compile writes PTX or a cubin or a header" * gpux::test::needs_toolkit()) {
   write("a $1#.h", "#define TEXT \"a\\\\b%%\"\n");
   write("k.cu", "#include \"a $1#.h\"\n__device__ int get();\n__global__ void k() { printf(TEXT \"%d\", get()); }\n");
@@ -197,6 +229,7 @@ TEST_CASE_FIXTURE(Command, "compile writes PTX or a cubin or a header" * gpux::t
   succeeds("gpux compile --relocatable k.cu -o 'k 1.ptx' --depfile k.d");
   CHECK(read("k.d").starts_with("k\\ 1.ptx: \\\n  k.cu"));
   CHECK(mentions(read("k.d"), "a\\ $$1\\#.h"));
+  fails("gpux compile --relocatable k.cu --embed code -o 'a $1#.h'", 1, "would replace the included file");
   succeeds("gpux run 'k 1.ptx' k --link get.cu --grid 1 --block 1");
   CHECK(out == "a\\b%7");
 

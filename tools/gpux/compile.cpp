@@ -66,18 +66,23 @@ std::string rule_of(const CompileRequest& request, const Build& build) {
   return rule + '\n';
 }
 
+Status check_spared(const CompileRequest& request, std::string_view role, const std::filesystem::path& file) {
+  for (const std::filesystem::path& output : {request.output, request.depfile}) {
+    if (!output.empty() && collide(output, file)) {
+      return refuse("writing ", output.string(), " would replace the ", role, ' ', file.string());
+    }
+  }
+  return {};
+}
+
 Status check_outputs(const CompileRequest& request) {
   if (!request.embed.empty() && !is_identifier(request.embed)) {
     return refuse("--embed needs a C++ identifier, not '", request.embed, "'");
   }
   for (const std::filesystem::path& output : {request.output, request.depfile}) {
-    if (output.empty()) continue;
-    GPUX_TRY(check_writable(output));
-    for (const std::filesystem::path& file : request.program.files) {
-      if (collide(output, file))
-        return refuse("writing ", output.string(), " would replace the source ", file.string());
-    }
+    if (!output.empty()) GPUX_TRY(check_writable(output));
   }
+  for (const std::filesystem::path& file : request.program.files) GPUX_TRY(check_spared(request, "source", file));
   if (!request.depfile.empty() && collide(request.output, request.depfile)) {
     return refuse("--output and --depfile name the same file");
   }
@@ -97,6 +102,7 @@ Status compile_files(const CompileRequest& request, std::ostream& out) {
   GPUX_TRY(const std::vector<Source> sources, request.program.sources());
   GPUX_TRY(const Build build, sources.size() == 1 ? compile(sources.front(), options) : link(sources, options));
   std::cerr << build.log;
+  for (const std::string& file : build.included_files) GPUX_TRY(check_spared(request, "included file", file));
   const std::string& code = is_cubin ? build.cubin : build.ptx;
   if (code.empty()) return refuse(sources.front().name(), " holds no PTX");
 

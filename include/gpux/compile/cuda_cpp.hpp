@@ -21,8 +21,7 @@ class CudaCpp {
       : unit_(&unit), expressions_(std::move(expressions)), settings_(&settings), toolkits_(&toolkits) {
     const Compiler choice = settings.options.compiler;
     if (choice != Compiler::nvrtc) nvcc_ = toolkits.with(&Toolkit::nvcc).nvcc;
-    // A launch in the text is host code, which would only waste NVRTC's time.
-    if (choice == Compiler::nvcc || (!nvcc_.empty() && contains(unit.bytes, "<<<"))) return;
+    if (choice == Compiler::nvcc) return;
     const Toolkit toolkit = toolkits.with(&Toolkit::nvrtc);
     nvrtc_ = toolkit.nvrtc;
     headers_ = toolkit.include_folders;
@@ -37,18 +36,14 @@ class CudaCpp {
     if (nvrtc_.empty()) return through_nvcc();
     if (nvcc_.empty()) return alone(through_nvrtc());
 
-    // Only NVRTC can tell whether it takes a source. That it did not is remembered, so that it need not be loaded
-    // again.
-    const auto store = cache::Cache::shared();
-    const cache::Key refused =
-        key("needs nvcc 1", nvrtc_).add(unit_->bytes).add(cache::pack(settings_->include_folders));
-    const bool may_take_it = !settings_->options.cache || !store->get(refused);
-    Expected<Output> first = may_take_it ? through_nvrtc() : through_nvcc();
-    if (first) return first;
-    Expected<Output> second = may_take_it ? through_nvcc() : through_nvrtc();
-    if (second && may_take_it && settings_->options.cache) store->put(refused, "");
-    if (second) return second;
-    return may_take_it ? better_error(first.error(), second.error()) : better_error(second.error(), first.error());
+    const auto nvrtc = [this] { return through_nvrtc(); };
+    const auto nvcc = [this] { return through_nvcc(); };
+    cache::Key refused = key("first refuses 1", nvrtc_);
+    refused.add(unit_->bytes).add(cache::pack(settings_->include_folders));
+    // A launch in the text is host code, which would only waste NVRTC's time; but it may stand in a comment.
+    if (!contains(unit_->bytes, "<<<")) return either(settings_->options.cache, refused, nvrtc, nvcc, better_error);
+    return either(settings_->options.cache, refused, nvcc, nvrtc,
+                  [](const Error& of_nvcc, const Error& of_nvrtc) { return better_error(of_nvrtc, of_nvcc); });
   }
 
  private:

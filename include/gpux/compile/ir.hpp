@@ -35,13 +35,16 @@ class Ir {
  private:
   [[nodiscard]] Expected<Output> through_either() const {
     if (settings_->options.compiler == Compiler::llvm) return through_llvm();
-    Expected<Output> first = through_nvvm();
-    if (first || settings_->options.compiler == Compiler::nvvm) return first;
-    Expected<Output> second = through_llvm();
-    if (second) return second;
-    const bool was_read = first.error().code() == Errc::compile_failed;
-    if (!was_read && second.error().code() == Errc::compile_failed) return second;
-    return Error(first.error().code(), concat(first.error().message(), '\n', second.error().message()));
+    if (settings_->options.compiler == Compiler::nvvm) return through_nvvm();
+    const auto nvvm = [this] { return through_nvvm(); };
+    const auto llvm = [this] { return through_llvm(); };
+    return either(settings_->options.cache, key("first refuses 1", nvvm_), nvvm, llvm, better_error);
+  }
+
+  /// A compiler that read the source says more than one that is missing.
+  static Error better_error(const Error& nvvm, const Error& llvm) {
+    if (nvvm.code() != Errc::compile_failed && llvm.code() == Errc::compile_failed) return llvm;
+    return {nvvm.code(), concat(nvvm.message(), '\n', llvm.message())};
   }
 
   [[nodiscard]] Expected<Output> through_nvvm() const {

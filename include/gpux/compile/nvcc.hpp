@@ -125,17 +125,18 @@ class Nvcc {
 
   Status stage(const Words& expressions) {
     const std::string real_folder = real_path(unit_->folder() + '.');
-    // The copy lies as deep as the original, so that `#include "../x.h"` cannot find a stranger's file in /tmp.
-    std::string name = "source/";
-    for (std::size_t depth = split(real_folder, '/').size(); depth > 0; --depth) name += "_/";
-    name += "source.cu";
+    // The copies lie deep, so that `#include "../../x.h"` cannot find a stranger's file in /tmp.
+    std::string way_down;
+    for (int depth = 0; depth < 64; ++depth) way_down += "/_";
+    const std::string name = "source" + way_down + "/source.cu";
+    const std::string headers = "headers" + way_down;
     source_ = folder_ / name;
     GPUX_TRY(folder_.write(name, line_directive(unit_->path) + unit_->bytes + probes_for(expressions)));
     for (const Header& header : settings_->options.headers) {
-      GPUX_TRY(folder_.write("headers/" + header.name, line_directive(header.name) + header.text + '\n'));
+      GPUX_TRY(folder_.write(headers + '/' + header.name, line_directive(header.name) + header.text + '\n'));
     }
 
-    Words words{"-MD", "-MF", folder_ / "includes.d", "-iquote", folder_ / "headers", "-I", folder_ / "headers"};
+    Words words{"-MD", "-MF", folder_ / "includes.d", "-iquote", folder_ / headers, "-I", folder_ / headers};
     if (!real_folder.empty()) words.insert(words.end(), {"-iquote", real_folder});
     for (const std::string& folder : settings_->include_folders) words.insert(words.end(), {"-I", folder});
     words.insert(words.end(), settings_->macros.begin(), settings_->macros.end());

@@ -69,6 +69,9 @@ class Nvrtc {
       if (result == 0) result = lowered_name_(job, expression.c_str(), &lowered);
       if (result == 0) output.instance_names.emplace_back(lowered);
     }
+    if (result != 0 && contains(output.log, "\xEF\xBB\xBF")) {
+      append_lines(output.log, "NVRTC cannot read a header with a byte-order mark; save it without one, or use nvcc");
+    }
     if (result != 0) return refusal(name_, unit.name, output.log.empty() ? describe_(result) : output.log, result);
     output.ptx = ptx_.text(job);
     output.cubin = cubin_.bytes(job);

@@ -52,6 +52,21 @@ Expected<Output> cached(bool is_wanted, const cache::Key& key, const Compile& co
   return output;
 }
 
+/// Tries one compiler and then another. Only the first can tell whether it takes a source, so that it did not is kept
+/// under `refused`, and the second then goes first. `explain` makes one error of the first's and the second's.
+template <class First, class Second, class Explain>
+Expected<Output> either(bool uses_cache, const cache::Key& refused, const First& first, const Second& second,
+                        const Explain& explain) {
+  const auto store = cache::Cache::shared();
+  const bool is_swapped = uses_cache && store->get(refused);
+  Expected<Output> one = is_swapped ? second() : first();
+  if (one) return one;
+  Expected<Output> other = is_swapped ? first() : second();
+  if (!other) return is_swapped ? explain(other.error(), one.error()) : explain(one.error(), other.error());
+  if (uses_cache && !is_swapped) store->put(refused, "");
+  return other;
+}
+
 inline Error refusal(std::string_view compiler, std::string_view name, std::string_view log, int native_code = 0) {
   return {Errc::compile_failed, concat(compiler, " refused ", name, ":\n", trimmed(log)), native_code};
 }

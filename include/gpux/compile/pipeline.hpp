@@ -76,6 +76,11 @@ class Pipeline {
 
   Status add(Unit unit, const Words& expressions) {
     if (unit.format == Format::ptx) {
+      // A device's parser would say what is wrong with it.
+      if (settings_.destination.kind == Destination::Kind::caller && !contains(unit.bytes, ".version")) {
+        return failure(Errc::compile_failed, unit.name,
+                       " is not PTX, which opens with .version; if it is CUDA C++ or IR, name it .cu or .ll");
+      }
       pieces_.push_back({.name = unit.name, .ptx = std::move(unit.bytes)});
       return {};
     }

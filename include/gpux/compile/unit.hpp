@@ -45,7 +45,15 @@ inline std::optional<Format> format_of_extension(const std::string& name) {
   if (extension == ".ptx") return Format::ptx;
   if (extension == ".cu" || extension == ".cuh") return Format::cuda;
   if (extension == ".ll" || extension == ".nvvm") return Format::ir;
+  if (extension == ".cubin") return Format::cubin;
+  if (extension == ".fatbin") return Format::fatbin;
+  if (extension == ".o") return Format::object;
+  if (extension == ".a") return Format::library;
   return std::nullopt;
+}
+
+constexpr bool may_be_text(Format format) {
+  return format == Format::ptx || format == Format::cuda || format == Format::ir;
 }
 
 /// By the first line that only one language could have. What has none counts as PTX, whose parser says what is wrong.
@@ -74,12 +82,16 @@ inline Expected<Unit> read_unit(const Source& source) {
                    ", but it is a binary: ", to_string(*found),
                    ". Source::bytes takes a cubin, a fatbin or any other format");
   }
-  if (stated && stated != Format::ptx && stated != Format::cuda && stated != Format::ir) {
+  if (stated && !may_be_text(*stated)) {
     return failure(Errc::compile_failed, source.name(), " is not ", to_string(*stated));
   }
   std::string text = ptx::decode(std::move(bytes));
   const std::optional<Format> named = stated ? stated : format_of_extension(source.name());
-  const Format format = named ? *named : format_of_text(text);
+  const Format format = named && may_be_text(*named) ? *named : format_of_text(text);
+  if (named && !may_be_text(*named) && format == Format::ptx && !contains(text, ".version")) {
+    return failure(Errc::compile_failed, source.name(), " is not ", to_string(*named), ": ",
+                   text.empty() ? "it is empty" : "it does not start as one");
+  }
   return Unit{source.name(), source.path(), format, std::move(text)};
 }
 
