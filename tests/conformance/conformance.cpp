@@ -4,8 +4,6 @@
 #include <string>
 
 #include <doctest/doctest.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <gpux/host.hpp>
 
@@ -13,19 +11,12 @@
 #include "host_side.hpp"
 #include "programs.hpp"
 #include "suite.hpp"
+#include "support/has_jit.hpp"
 
 namespace conformance {
 namespace {
 
 using gpux::HostEngine;
-
-/// Asked in another process, since other tests in this program expect libLLVM to be unopened.
-const bool has_no_jit = [] {
-  const pid_t child = fork();
-  if (child == 0) _exit(gpux::detail::host::jit::host_target() ? 0 : 1);
-  int status = 0;
-  return waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1;
-}();
 
 difftest::Recording recorded() { return difftest::Recording::read(recorded_folder).value(); }
 
@@ -103,15 +94,18 @@ TEST_CASE("the fast paths agree with the definitions") {
                    .count = 200});
 }
 
-TEST_SUITE("jit" * doctest::skip(has_no_jit)) {
-  TEST_CASE("compiled, every form of instruction gives the GPU's bits") { check_sweeps(1, HostEngine::jit); }
-
-  TEST_CASE("compiled, random kernels give the GPU's bits") { check_random_kernels(2, 16, HostEngine::jit); }
-
+TEST_SUITE("jit" * doctest::skip(!gpux::test::has_jit())) {
   TEST_CASE_FIXTURE(StrangeFloatingPointMode, "compiled, programs give the GPU's bits, in any floating-point mode") {
     check_programs(2, HostEngine::jit);
     check_programs(1, HostEngine::jit);
   }
+}
+
+// These spend their time in libLLVM, so only one build runs them.
+TEST_SUITE("jit-long" * doctest::skip(!gpux::test::has_jit())) {
+  TEST_CASE("compiled, every form of instruction gives the GPU's bits") { check_sweeps(1, HostEngine::jit); }
+
+  TEST_CASE("compiled, random kernels give the GPU's bits") { check_random_kernels(2, 16, HostEngine::jit); }
 
   TEST_CASE("the two engines agree") {
     check_agreement({.reference = difftest::host_side(1).value(),

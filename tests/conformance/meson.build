@@ -6,10 +6,13 @@ endif
 tests += {'conformance': files('conformance.cpp'), 'difftest': files('difftest.cpp')}
 test_deps += {'conformance': difftest_dep, 'difftest': difftest_dep}
 test_variants += {
+  'conformance': {'program': 'conformance', 'args': ['--test-suite-exclude=jit-long']},
+  'conformance-jit': {'program': 'conformance', 'args': ['--test-suite=jit-long'], 'is_long': true},
   'conformance-llvm-14': {
     'program': 'conformance',
     'env': {'GPUX_LLVM': 'libLLVM-14.so.1'},
-    'args': ['--needs-library=libLLVM-14.so.1', '--test-suite=jit'],
+    'args': ['--needs-library=libLLVM-14.so.1', '--test-suite=jit*', '--test-case-exclude=*every form*'],
+    'is_long': true,
   },
 }
 

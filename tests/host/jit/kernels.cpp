@@ -8,11 +8,10 @@
 
 #include "host/interpreter/small_kernel.hpp"
 #include "host/jit/random_program.hpp"
+#include "support/has_jit.hpp"
 
 namespace gpux::test {
 namespace {
-
-bool has_jit() { return Platform<Host>::open({.engine = HostEngine::jit}).has_value(); }
 
 struct Ending {
   Words words;
