@@ -10,7 +10,8 @@ gpu_tests = {}
 test_deps = {}
 # What it runs, as `name: executable`.
 test_needs = {}
-# Further runs of a program in `tests`, as `name: {'program': name, 'env': {...}, 'args': [...]}`.
+# Further runs of a program in `tests`, as `name: {'program': name, 'env': {...}, 'args': [...]}`. One with
+# `'is_long': true` spends its time in libLLVM, and is left out of the sanitizers' and the flags' builds.
 test_variants = {}
 
 # Every folder is entered from here, so that none is forgotten. One that holds a project of its own is a test's data.
@@ -98,6 +99,7 @@ foreach prefix, kind : kinds
   foreach name, run : runs + kind['variants']
     program = run['program']
     group = group_of.get(program, program)
+    suites = run.get('is_long', false) ? 'long' : ['host', program]
     others = []
     foreach source : is_combined ? group_sources[group] : []
       others += source in kind['programs'][program] ? [] : source
@@ -107,7 +109,8 @@ foreach prefix, kind : kinds
       args: [prefix == 'gpu-' ? '--needs-gpu' : [], run.get('args', []), '--except', others],
       env: {'GPUX_CACHE_DIR': test_caches / prefix + name} + run.get('env', {}),
       depends: test_needs.get(program, []),
-      suite: prefix == 'gpu-' ? 'gpu' : ['host', program],
+      suite: prefix == 'gpu-' ? 'gpu' : suites,
+      priority: run.get('is_long', false) ? 1 : 0,
       is_parallel: prefix != 'gpu-',
       timeout: 600,
     )

@@ -19,5 +19,6 @@ test_variants += {
     'program': 'host-interpreter',
     'env': {'GPUX_ENGINE': 'jit', 'GPUX_LLVM': newer_llvm},
     'args': ['--needs-library=' + newer_llvm],
+    'is_long': true,
   },
 }
