@@ -5,9 +5,10 @@
 #include <cstdlib>
 #include <string>
 
-#include <dlfcn.h>
 #include <doctest/doctest.h>
 #include <unistd.h>
+
+#include "support/llvm.hpp"
 
 namespace gpux::test {
 
@@ -21,11 +22,6 @@ inline std::string nvcc_path() { return toolkit_folder() + "/bin/nvcc"; }
 inline doctest::skip needs_toolkit() { return {access(nvcc_path().c_str(), X_OK) != 0}; }
 
 /// One that reads opaque pointers.
-inline doctest::skip needs_llvm() {
-  for (const char* name : {"libLLVM.so.19.1", "libLLVM.so.18.1", "libLLVM-17.so.1", "libLLVM-16.so.1"}) {
-    if (dlopen(name, RTLD_LAZY) != nullptr) return {false};
-  }
-  return {true};
-}
+inline doctest::skip needs_llvm() { return {!has_llvm(16)}; }
 
 }  // namespace gpux::test

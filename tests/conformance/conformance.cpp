@@ -11,7 +11,7 @@
 #include "host_side.hpp"
 #include "programs.hpp"
 #include "suite.hpp"
-#include "support/has_jit.hpp"
+#include "support/llvm.hpp"
 
 namespace conformance {
 namespace {

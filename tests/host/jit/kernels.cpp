@@ -8,7 +8,7 @@
 
 #include "host/interpreter/small_kernel.hpp"
 #include "host/jit/random_program.hpp"
-#include "support/has_jit.hpp"
+#include "support/llvm.hpp"
 
 namespace gpux::test {
 namespace {
@@ -173,12 +173,12 @@ TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
   TEST_CASE("it takes over when threads meet from different places") {
     for (const std::string meeting : {"bar.sync 0;", "bar.warp.sync -1;"}) {
       for (const std::string bit : {"1", "32"}) {
-        const Ending ending = ending_of({.statements = "and.b32 a, tid, " + bit +
-                                                       "; setp.eq.u32 p, a, 0; @p bra other; add.u32 b, tid, 100; " +
-                                                       meeting + " bra done; other: mul.lo.u32 b, tid, 2; " + meeting +
-                                                       " done: st.global.u32 [mine], b;",
-                                         .shape = {.grid = 1, .block = 64},
-                                         .buffer = Words(64)});
+        const Ending ending = ending_of(
+            {.statements = detail::concat(
+                 "and.b32 a, tid, ", bit, "; setp.eq.u32 p, a, 0; @p bra other; add.u32 b, tid, 100; ", meeting,
+                 " bra done; other: mul.lo.u32 b, tid, 2; ", meeting, " done: st.global.u32 [mine], b;"),
+             .shape = {.grid = 1, .block = 64},
+             .buffer = Words(64)});
         CHECK(ending.words[33] == 133);
         CHECK(ending.hand_overs == (bit == "32" && meeting != "bar.sync 0;" ? 0 : 1));
       }
