@@ -2,9 +2,12 @@
 // skips.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <string>
 
+#include <dlfcn.h>
 #include <doctest/doctest.h>
 #include <unistd.h>
 
@@ -22,6 +25,11 @@ inline std::string nvcc_path() { return toolkit_folder() + "/bin/nvcc"; }
 inline doctest::skip needs_toolkit() { return {access(nvcc_path().c_str(), X_OK) != 0}; }
 
 /// One that reads opaque pointers.
-inline doctest::skip needs_llvm() { return {!has_llvm(16)}; }
+inline doctest::skip needs_llvm() {
+  return {!holds_in_child([] {
+    constexpr std::array names{"libLLVM.so.19.1", "libLLVM.so.18.1", "libLLVM-17.so.1", "libLLVM-16.so.1"};
+    return std::ranges::any_of(names, [](const char* name) { return dlopen(name, RTLD_LAZY) != nullptr; });
+  })};
+}
 
 }  // namespace gpux::test

@@ -9,18 +9,15 @@
 namespace gpux::test {
 
 /// A child that cannot say gives true, so that a test fails rather than being skipped.
-inline bool has_llvm(unsigned oldest_version) {
+inline bool holds_in_child(bool (*question)()) {
   const pid_t child = fork();
-  if (child == 0) {
-    const auto target = detail::host::jit::host_target();
-    _exit(target && target->llvm_version >= oldest_version ? 0 : 1);
-  }
+  if (child == 0) _exit(question() ? 0 : 1);
   int status = 0;
   return waitpid(child, &status, 0) != child || !WIFEXITED(status) || WEXITSTATUS(status) != 1;
 }
 
 inline bool has_jit() {
-  static const bool is_there = has_llvm(0);
+  static const bool is_there = holds_in_child([] { return detail::host::jit::host_target().has_value(); });
   return is_there;
 }
 
