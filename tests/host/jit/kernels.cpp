@@ -105,6 +105,14 @@ TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
                            .buffer = Words(6)}) == Words{1, 1, 16, 1, 16, 16});
   }
 
+  TEST_CASE("a join that a constant branch leaves with one way in is skipped when no lane takes that") {
+    CHECK(compiled_result({.statements = R"(
+              setp.gt.u32 p, tid, 999; @p bra met; mov.u32 a, %tid.y; setp.eq.u32 q, a, 0; @q bra end;
+              met: st.global.u32 [buffer], 1; shfl.sync.idx.b32 a, tid, 0, 31, -1; end: st.global.u32 [mine+4], 2;)",
+                           .shape = {.grid = 1, .block = 64},
+                           .buffer = Words(65)}) == tabulate(65, [](unsigned i) { return i == 0 ? 0U : 2U; }));
+  }
+
   TEST_CASE("a long loop that uses what its atomics give does not count as waiting") {
     CHECK(compiled_result({.statements = R"(
               mov.u32 i, 0; mov.u32 d, 0; again: atom.global.max.u32 a, [buffer+4], i; setp.ge.u32 q, a, i; @q bra next;

@@ -17,7 +17,7 @@ struct Trend {
   Kind kind = Kind::unknown;
   std::uint64_t step = 0;
 
-  static constexpr Trend steady(std::uint64_t step) { return {Kind::steady, step}; }
+  static constexpr Trend steady(std::uint64_t by) { return {Kind::steady, by}; }
   static constexpr Trend erratic() { return {Kind::erratic}; }
 
   [[nodiscard]] constexpr bool is_flat() const { return *this == steady(0); }

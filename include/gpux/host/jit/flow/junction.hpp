@@ -37,6 +37,7 @@ struct Edge {
   std::uint32_t target;
   Flow flow;
   Gap gap{};
+  bool may_be_empty = false;                  ///< It is taken even if no lane goes its way.
   std::uint64_t horizon = ~std::uint64_t{0};  ///< Values from here on belong to a loop that the edge has left.
   bool accumulates = false;                   ///< Lanes take it in different rounds of a loop.
 };
@@ -131,7 +132,10 @@ class Junction {
   /// Beyond so many values, a branch around their blends is worth being mispredicted.
   static constexpr std::size_t most_idle_blends = 2;
 
-  [[nodiscard]] bool knows_mask() const { return party_.mask.builder != nullptr; }
+  /// And that it is not empty if an edge was taken.
+  [[nodiscard]] bool knows_mask() const {
+    return party_.mask.builder != nullptr && (!is_one_party() || !edges_[0].may_be_empty);
+  }
 
   [[nodiscard]] bool is_one_party() const {
     return std::ranges::all_of(

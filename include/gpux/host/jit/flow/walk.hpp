@@ -158,7 +158,7 @@ class Walk {
       Flow flow = live_part(e_.flow, way.target);
       flow.party = e_.parties.part_of(split, lanes_of(way));
       const bool is_direct = outline_.place(way.target).is_direct;
-      edges_.push_back({way.target, std::move(flow), is_direct ? Gap{} : Gap::leave(e_.builder)});
+      edges_.push_back({way.target, std::move(flow), is_direct ? Gap{} : Gap::leave(e_.builder), true});
       if (is_direct) next([this, target = way.target] { take_direct_edge(target); });
     }
   }

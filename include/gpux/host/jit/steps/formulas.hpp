@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <gpux/host/interpreter/general/lanewise.hpp>
@@ -59,7 +60,7 @@ inline unsigned zeros_of(const Datum& datum) {
 /// Compilers turn a sum into an `or` where no bits overlap.
 inline std::optional<Datum> either(const Datum& a, const Datum& b) {
   const auto fits_below = [](const Datum& low, const Datum& high) {
-    return std::bit_width(most_of(low)) <= zeros_of(high);
+    return std::cmp_less_equal(std::bit_width(most_of(low)), zeros_of(high));
   };
   if (fits_below(a, b) || fits_below(b, a)) return a + b;
   return bitwise(a, b, [](const auto& x, const auto& y) { return x | y; });
