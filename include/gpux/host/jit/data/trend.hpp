@@ -25,8 +25,8 @@ struct Trend {
   friend constexpr bool operator==(const Trend&, const Trend&) = default;
 
   friend constexpr Trend operator+(const Trend& a, const Trend& b) {
-    const Kind kind = std::max(a.kind, b.kind);
-    return {kind, kind == Kind::steady ? a.step + b.step : 0};
+    const Kind worse = std::max(a.kind, b.kind);
+    return {worse, worse == Kind::steady ? a.step + b.step : 0};
   }
   friend constexpr Trend operator*(const Trend& trend, std::uint64_t factor) {
     return {trend.kind, trend.step * factor};
