@@ -113,6 +113,14 @@ TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
                            .buffer = Words(65)}) == tabulate(65, [](unsigned i) { return i == 0 ? 0U : 2U; }));
   }
 
+  TEST_CASE("some lanes may replace bits of a register with those of one that lies in memory") {
+    CHECK(compiled_result({.statements = R"(
+              ld.global.u32 a, [mine]; popc.b32 b, a; not.b32 a, a; bar.sync 0; popc.b32 b, b; and.b32 c, b, 1;
+              setp.eq.u32 p, c, 0; @p copysign.f32 b, a, b; st.global.u32 [mine], b;)",
+                           .shape = {.grid = 1, .block = 2},
+                           .buffer = Words{1, 7}}) == Words{1, 0x80000002});
+  }
+
   TEST_CASE("a long loop that uses what its atomics give does not count as waiting") {
     CHECK(compiled_result({.statements = R"(
               mov.u32 i, 0; mov.u32 d, 0; again: atom.global.max.u32 a, [buffer+4], i; setp.ge.u32 q, a, i; @q bra next;

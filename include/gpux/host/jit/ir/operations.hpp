@@ -145,12 +145,23 @@ inline Value intrinsic(std::string_view name, std::initializer_list<Value> argum
   return all.front().builder->call(type, "llvm." + std::string(name) + '.' + type.suffix(), all);
 }
 
+/// LLVM 17 and 19, at least, write a wrong truth table when they join AVX-512's blend to a `vpternlog` that reads
+/// memory. This keeps them from joining it to anything.
+inline Value kept_from_blend(const Value& vector) {
+  const bool is_at_risk = vector.builder->module().features().has_mask_registers && vector.type.bits() >= 32;
+  if (!is_at_risk || vector.is_constant()) return vector;
+  return bitcast(intrinsic("arithmetic.fence", {reinterpret(vector, vector.type.bits() == 32 ? f32 : f64)}),
+                 vector.type);
+}
+
 inline Value select(const Value& condition, const Value& yes, const Value& no) {
   const unsigned lanes = std::max({condition.type.lanes, yes.type.lanes, no.type.lanes});
   if (condition.is_constant() || yes == no) return splat(condition.is(0) ? no : yes, lanes);
   Builder& b = *condition.builder;
-  const Value first = splat(yes, lanes);
-  const Value second = splat(no, lanes);
+  Value first = splat(yes, lanes);
+  Value second = splat(no, lanes);
+  Value& variable = first.is_constant() ? second : first;
+  if (condition.is_vector()) variable = kept_from_blend(variable);
   return knowing_zeros(
       b.emit(first.type, "select " + b.typed(condition) + ", " + b.typed(first) + ", " + b.typed(second)),
       std::min(yes.zeros, no.zeros));
