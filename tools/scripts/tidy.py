@@ -46,7 +46,8 @@ def plan_units(flags: Flags) -> list[list[Path]]:
     units: dict[object, list[Path]] = defaultdict(list)
     for source in sorted(flags):
         setting = frozenset(filter(FLAG_THAT_CHANGES_HEADERS.match, flags[source]))
-        units[source if configures_a_header(source) else (setting, source.parts[0] == "tests")].append(source)
+        stands_alone = configures_a_header(source) or source.parts[0] == "fuzz"  # Each defines the same entry point.
+        units[source if stands_alone else (setting, source.parts[0] == "tests")].append(source)
     return sorted(units.values(), key=len, reverse=True)
 
 

@@ -33,11 +33,12 @@ inline Bits draw(ptx::Type type, Values values, Random& random) {
 inline Rows draw_sources(const Probe& probe, Values values, Random& random) {
   Rows rows(probe.sources.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Source& source = probe.sources[i];
-    if (source.shape == Source::Shape::vector) {
+    const ProbeSource& source = probe.sources[i];
+    if (source.shape == ProbeSource::Shape::vector) {
       for (Bits& lane : rows[i]) lane = draw(probe.source_types[i], values, random);
     } else {
-      rows[i].fill(source.shape == Source::Shape::scalar ? draw(probe.source_types[i], values, random) : source.bits);
+      rows[i].fill(source.shape == ProbeSource::Shape::scalar ? draw(probe.source_types[i], values, random)
+                                                              : source.bits);
     }
   }
   return rows;
@@ -94,11 +95,11 @@ inline std::string difference(const Probe& probe, void* function, const Rows& in
 }
 
 inline void vary_shapes(Probe& probe, Random& random) {
-  using enum Source::Shape;
+  using enum ProbeSource::Shape;
   const bool may_vary = random.percent(65);
   for (std::size_t i = 0; i < probe.sources.size(); ++i) {
     if (probe.sources[i].shape == constant) continue;
-    const Source::Shape shape =
+    const ProbeSource::Shape shape =
         may_vary && random.percent(55) ? vector : random.one_of({scalar, scalar, constant, folded});
     probe.sources[i] = {shape, draw(probe.source_types[i], random.one_of({Values::edge, Values::awkward}), random)};
   }

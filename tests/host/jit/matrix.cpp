@@ -162,7 +162,7 @@ TEST_CASE("fragments move as they do by their definition" * doctest::skip(!jit::
     for (std::size_t i = 0; i < in.size(); ++i) {
       for (unsigned lane = 0; lane < ops::warp_size; ++lane)
         in[i][lane] = i == 0 ? lane * line_pitch : random.bits() >> 32;
-      if (probe.sources[i].shape == Source::Shape::constant) in[i].fill(probe.sources[i].bits);
+      if (probe.sources[i].shape == ProbeSource::Shape::constant) in[i].fill(probe.sources[i].bits);
     }
     const jit::MachineCode code = compile_alone(
         probe, jit::host_target().value(), [&](const auto& context, const auto& instruction, auto sources) {

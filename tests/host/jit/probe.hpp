@@ -55,7 +55,7 @@ inline jit::Target draw_target(difftest::Random& random) {
 }
 
 /// How a source reaches the instruction.
-struct Source {
+struct ProbeSource {
   enum class Shape : std::uint8_t {
     vector,
     scalar,
@@ -81,7 +81,7 @@ class Probe {
       const bool is_result = operand.role == ptx::Operand::Role::write;
       (is_result ? result_types : source_types).push_back(operand.type);
       if (operand.kind == ptx::Operand::Kind::immediate) {
-        sources.push_back({Source::Shape::constant, operand.value & ops::low_bits(ptx::bits_of(operand.type))});
+        sources.push_back({ProbeSource::Shape::constant, operand.value & ops::low_bits(ptx::bits_of(operand.type))});
       } else if (!is_result) {
         sources.emplace_back();
       }
@@ -89,7 +89,7 @@ class Probe {
   }
 
   [[nodiscard]] unsigned lanes() const {
-    return std::ranges::count(sources, Source::Shape::vector, &Source::shape) != 0 ? ops::warp_size : 0;
+    return std::ranges::count(sources, ProbeSource::Shape::vector, &ProbeSource::shape) != 0 ? ops::warp_size : 0;
   }
 
   /// Tells whether `emit` took the instruction.
@@ -149,7 +149,7 @@ class Probe {
   bool flushes;
   std::vector<ptx::Type> source_types;
   std::vector<ptx::Type> result_types;
-  std::vector<Source> sources;
+  std::vector<ProbeSource> sources;
   bool loose_nan = false;
   bool has_right_types = true;
 
@@ -173,7 +173,7 @@ class Probe {
   }
 
   [[nodiscard]] ir::Value source(std::size_t index, const ir::Value& in) const {
-    using enum Source::Shape;
+    using enum ProbeSource::Shape;
     const auto [shape, bits] = sources[index];
     const ir::Value number = in.builder->constant(ir::integer(ptx::bits_of(source_types[index])), bits);
     if (shape == constant) return number;
