@@ -28,6 +28,8 @@ enum class Errc : std::uint8_t {
   no_driver,             ///< The backend's driver is missing or too old, or finds no device.
   io_failed,             ///< A file could not be read or written.
   backend_failed,        ///< Anything else; see `Error::native_code`.
+  disconnected,          ///< A server cannot be reached, or was lost. Its devices stay failed.
+  access_denied,         ///< A client and a server could not prove themselves to each other.
 };
 
 enum class FaultKind : std::uint8_t {
@@ -64,6 +66,8 @@ constexpr std::string_view to_string(Errc code) {
     case Errc::no_driver: return "no_driver";
     case Errc::io_failed: return "io_failed";
     case Errc::backend_failed: return "backend_failed";
+    case Errc::disconnected: return "disconnected";
+    case Errc::access_denied: return "access_denied";
   }
   return "unknown";
 }
