@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include <gpux/compile/compiler.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/host/device.hpp>
 #include <gpux/host/options.hpp>

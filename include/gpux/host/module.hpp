@@ -8,7 +8,6 @@
 #include <string_view>
 #include <utility>
 
-#include <gpux/compile/compiler.hpp>
 #include <gpux/core/backend.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
