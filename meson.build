@@ -65,6 +65,11 @@ import('pkgconfig').generate(
   libraries: [engine_library, boost_dep, system_deps],
 )
 
+# Most of a file's compile time goes into headers, so this command joins files into one. It hides any `main`.
+combine = [files('tools/scripts/combine.py'), '@OUTPUT@', '@INPUT@']
+# For a program that takes longer to optimise than to run, unless the engine is compiled into it.
+unoptimized = get_option('precompiled') ? ['optimization=0'] : []
+
 parts = {}
 foreach part : ['tools', 'tests', 'examples', 'benchmarks']
   parts += {part: get_option(part).disable_auto_if(meson.is_subproject())}

@@ -3,14 +3,16 @@ cli11_dep = dependency('CLI11', method: 'pkg-config', include_type: 'system', re
 opencl_dep = dependency('OpenCL', method: 'pkg-config', include_type: 'system', required: parts['benchmarks'])
 if (cpp.has_header('CLI/CLI.hpp', dependencies: cli11_dep, required: parts['benchmarks'])
     and opencl_dep.found() and cpp.has_header('CL/opencl.hpp', dependencies: opencl_dep, required: parts['benchmarks']))
+  compare_sources = files(
+    'compare/checks.cpp', 'compare/compare.cpp', 'compare/compile_time.cpp', 'compare/compute_suite.cpp',
+    'compare/data.cpp', 'compare/gpux_engines.cpp', 'compare/scaling.cpp', 'compare/suite.cpp',
+    'compare/typical_suite.cpp',
+  )
+  if get_option('combine_tools')
+    compare_sources = custom_target(input: compare_sources, output: 'combined-compare.cpp', command: combine)
+  endif
   executable(
-    'bench-compare',
-    [
-      'compare/checks.cpp', 'compare/compare.cpp', 'compare/compile_time.cpp', 'compare/compute_suite.cpp',
-      'compare/data.cpp',
-      'compare/gpux_engines.cpp', 'compare/main.cpp', 'compare/opencl_runtimes.cpp', 'compare/scaling.cpp',
-      'compare/suite.cpp', 'compare/typical_suite.cpp',
-    ],
+    'bench-compare', 'compare/main.cpp', 'compare/opencl_runtimes.cpp', compare_sources,
     dependencies: [neutral_dep, cli11_dep, opencl_dep],
     build_by_default: parts['benchmarks'].enabled(),
   )

@@ -1,5 +1,5 @@
 foreach name, gpux : {'demo': every_backend_dep, 'saxpy': gpux_dep}
-  program = executable(name, name + '.cpp', dependencies: gpux)
+  program = executable(name, name + '.cpp', dependencies: gpux, override_options: unoptimized)
   if parts['tests'].allowed() and default_backend == 'host'
     test('example-' + name, program, workdir: meson.project_source_root(), suite: 'host', timeout: 120)
   endif
@@ -12,7 +12,12 @@ endif
 
 cublas_dep = cuda_dep.found() ? cpp.find_library('cublas', dirs: toolkit / 'lib64', required: false) : cuda_dep
 if cublas_dep.found() and cpp.has_header('cublas_v2.h', dependencies: cuda_dep)
-  program = executable('cublas', 'cublas.cpp', dependencies: [every_backend_dep, cublas_dep], build_rpath: toolkit / 'lib64')
+  program = executable(
+    'cublas', 'cublas.cpp',
+    dependencies: [every_backend_dep, cublas_dep],
+    override_options: unoptimized,
+    build_rpath: toolkit / 'lib64',
+  )
   if parts['tests'].allowed()
     test('example-cublas', program, suite: 'gpu', is_parallel: false, timeout: 120)
   endif

@@ -1,10 +1,19 @@
+# Debugging a program should not slow its kernels down. Under a sanitizer, more than -O1 costs more than it saves.
+engine_options = []
+if get_option('optimization') in ['0', 'g']
+  if meson.is_subproject()
+    engine_options = ['optimization=2']
+  elif get_option('b_sanitize') != 'none'
+    engine_options = ['optimization=1']
+  endif
+endif
+
 engine_args = ['-DGPUX_PRECOMPILED']
 engine_library = library(
   'gpux', ['compiler.cpp', 'engine.cpp'],
   dependencies: headers_dep,
   gnu_symbol_visibility: 'inlineshidden',
-  # Debugging a program should not slow its kernels down.
-  override_options: meson.is_subproject() and get_option('optimization') in ['0', 'g'] ? ['optimization=2'] : [],
+  override_options: engine_options,
   version: meson.project_version(),
   install: true,
 )

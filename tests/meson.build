@@ -26,8 +26,6 @@ if not meson.is_subproject()
   add_test_setup('default', env: {'GPUX_CACHE_DIR': test_caches / 'shared'}, is_default: true)
 endif
 
-# Optimising a test takes longer than running it, unless the engine is compiled into it.
-test_options = get_option('precompiled') ? ['optimization=0'] : []
 test_main_dep = declare_dependency(
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   include_directories: '.',
@@ -56,7 +54,6 @@ foreach group, names : get_option('precompiled') ? groups : {}
   endforeach
 endforeach
 is_combined = get_option('combine_tests')
-combine = find_program('../tools/scripts/combine.py')
 
 kinds = {'': {'programs': tests, 'variants': test_variants, 'dependency': neutral_dep}}
 if cuda_dep.found()
@@ -79,7 +76,7 @@ foreach prefix, kind : kinds
     program = executable(
       'test-' + prefix + name, sources,
       dependencies: deps,
-      override_options: test_options,
+      override_options: unoptimized,
       build_by_default: not is_combined,
     )
     separate += {name: program}
@@ -92,8 +89,8 @@ foreach prefix, kind : kinds
   combined = {}
   foreach group, sources : is_combined ? group_sources : {}
     name = 'combined-' + prefix + group
-    unit = custom_target(input: sources, output: name + '.cpp', command: [combine, '@OUTPUT@', '@INPUT@'])
-    combined += {group: executable(name, unit, dependencies: group_deps[group], override_options: test_options)}
+    unit = custom_target(input: sources, output: name + '.cpp', command: combine)
+    combined += {group: executable(name, unit, dependencies: group_deps[group], override_options: unoptimized)}
   endforeach
 
   foreach name, run : runs + kind['variants']

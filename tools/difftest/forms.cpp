@@ -9,7 +9,7 @@ using enum Family;
 
 constexpr const char* integer = "(T:u16|s16|u32|s32|u64|s64)";
 constexpr const char* wide_integer = "(T:u32|s32|u64|s64)";
-constexpr const char* word = "(T:u32|s32)";
+constexpr const char* narrow_integer = "(T:u32|s32)";
 constexpr const char* sign = "(.u32|.s32)";
 constexpr const char* rounding = "(.rn|.rz|.rm|.rp)";
 constexpr const char* to_integer = "(.rni|.rzi|.rmi|.rpi)";
@@ -40,10 +40,10 @@ void add_integer_forms(Table& t) {
   t.add(registers, "(min|max).relu.(T:s16x2)", binary);
   t.add(plain, "mul.wide.(T:u16|s16|u32|s32) >W, <T, <T");
   t.add(plain, "mad.wide.(T:u16|s16|u32|s32) >W, <T, <T, <W");
-  t.add(plain, "mul24.(lo|hi).", word, binary);
-  t.add(plain, "mad24.(lo|hi).", word, ternary);
+  t.add(plain, "mul24.(lo|hi).", narrow_integer, binary);
+  t.add(plain, "mad24.(lo|hi).", narrow_integer, ternary);
   t.add(plain, "(mad|mad24).hi.sat.(T:s32)", ternary);
-  t.add(plain, "(dp4a|dp2a.lo|dp2a.hi)", sign, ".", word, ternary);
+  t.add(plain, "(dp4a|dp2a.lo|dp2a.hi)", sign, ".", narrow_integer, ternary);
   t.add(plain, "add.cc.", wide_integer, binary, "; addc.cc.T", binary, "; addc.T", binary);
   t.add(plain, "sub.cc.", wide_integer, binary, "; subc.cc.T", binary, "; subc.T", binary);
   t.add(plain, "mad.(lo|hi).cc.", wide_integer, ternary, "; madc.(lo|hi).cc.T", ternary, "; madc.(lo|hi).T", ternary);
@@ -66,7 +66,7 @@ void add_bit_forms(Table& t) {
   // The assembler makes -1 of `bfe.s32` from a known position above 31.
   t.add(plain, "bfe.", wide_integer, " >T, <T, (0|5|24|31), (0|1|8|32)");
   t.add(plain, "bmsk.(clamp|wrap).b32 >b32, <count, <count");
-  t.add(plain, "szext.(clamp|wrap).", word, " >T, <T, <count");
+  t.add(plain, "szext.(clamp|wrap).", narrow_integer, " >T, <T, <count");
   t.add(plain, "prmt.(T:b32)(|.f4e|.b4e|.rc8|.ecl|.ecr|.rc16)", ternary);
   t.add(plain, "and.b32 %t, <count, 31; shr.s32 %u, <s32, 28; fns.b32 >b32, <b32, %t, %u");
   t.add(registers, "mov.b32 >(b32|f32|f16x2|bf16x2), <(b32|f32|f16x2|bf16x2|index)");
@@ -229,7 +229,7 @@ void add_warp_forms(Table& t) {
   t.add(members, "and.(T:b32) %t, <T, (1|7|-1); match.any.sync.T >b32, %t, %members");
   t.add(members, "match.any.sync.b64 >b32, <b64, %members");
   t.add(members, "and.b32 %t, <b32, (0|1); match.all.sync.b32 >b32|>pred, %t, %members");
-  t.add(members, "redux.sync.(add|min|max).", word, " >T, <T, %members");
+  t.add(members, "redux.sync.(add|min|max).", narrow_integer, " >T, <T, %members");
   t.add(members, "redux.sync.(and|or|xor).b32 >b32, <b32, %members");
   t.add(members, "elect.sync _|>pred, %members");
   t.add(whole_warp,

@@ -102,7 +102,7 @@ class Replacement {
   Status install() {
     // A second name keeps the old file without a moment when the target is missing; not every file system has them.
     const fs::path old = scratch_ / "old";
-    if (link(target_.c_str(), old.c_str()) == 0 || std::rename(target_.c_str(), old.c_str()) == 0) {
+    if (::link(target_.c_str(), old.c_str()) == 0 || std::rename(target_.c_str(), old.c_str()) == 0) {
       undo_ = Undo::restore;
     } else if (errno != ENOENT) {
       return cannot_write(path_);

@@ -15,7 +15,7 @@ from pathlib import Path
 ANONYMOUS_NAMESPACE = re.compile(r"^namespace \{\n(.*\n\}|(?s:.*?)^\}  // namespace)$", re.MULTILINE)
 END_OF_FILE = re.compile(r"(\s|^\}  // namespace \S+)*\Z", re.MULTILINE)
 TIED_TO_ITS_SCOPE = re.compile(r"^(namespace .*\{|\}  // namespace|template <>|extern |#include)", re.MULTILINE)
-MAIN = re.compile(r"^(int main\(.*\}$|int main\((?s:.*?)^\}$|BENCHMARK_MAIN\(\);)", re.MULTILINE)
+MAIN = re.compile(r'^((int main|extern "C" int LLVMFuzzer\w+)\((.*\}$|(?s:.*?)^\}$)|BENCHMARK_MAIN\(\);)', re.MULTILINE)
 LOCAL_INCLUDE = re.compile(r'^#include "(.+?)"', re.MULTILINE)
 DEFINE = re.compile(r"^#define (\w+)", re.MULTILINE)
 DEFINE_BEFORE_INCLUDE = re.compile(r"^#define .*^#include ", re.MULTILINE | re.DOTALL)
@@ -43,7 +43,8 @@ def isolate(text: str, scope: str) -> str:
     visible = f"inline namespace {scope}"
 
     def wrap_main(main: re.Match[str]) -> str:
-        return wrap("namespace { [[maybe_unused]] " + re.sub(r"\}\Z", "return 0; }", main[0]) + " }", visible)
+        function = re.sub(r"\}\Z", "return 0; }", main[0].removeprefix('extern "C" '))
+        return wrap(f"namespace {{ [[maybe_unused]] {function} }}", visible)
 
     text = ANONYMOUS_NAMESPACE.sub(lambda block: wrap(block[0], visible), hide_ending(text, scope))
     return MAIN.sub(wrap_main, text)
