@@ -78,7 +78,7 @@ class Channel {
   /// The bytes of the current frame that have not been received.
   [[nodiscard]] std::size_t left() const { return left_; }
 
-  /// Ends the connection, from any thread; what was sent still goes out. Gives the error of the first reason.
+  /// Ends the connection, from any thread; frames on their way may be lost. Gives the error of the first reason.
   Error close(std::string_view reason) {
     const std::scoped_lock lock(close_mutex_);
     if (!closed_) {

@@ -1,0 +1,64 @@
+// The life of the process that a server forks for one connection.
+#pragma once
+
+#include <chrono>
+#include <cstdlib>
+#include <memory>
+#include <string>
+#include <thread>
+#include <utility>
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <gpux/remote/link/handshake.hpp>
+#include <gpux/remote/link/server_settings.hpp>
+#include <gpux/remote/link/service.hpp>
+#include <gpux/remote/link/tcp_channel.hpp>
+
+namespace gpux::detail::remote {
+
+/// How long a session has to end by itself once its connection has. A kernel that never ends would keep it for ever.
+inline constexpr std::chrono::seconds time_to_leave{1};
+
+/// How long a client waits for a place on a full server: enough for one that has just left to give up its own.
+inline constexpr std::chrono::seconds time_to_queue = 3 * time_to_leave;
+
+inline std::string client_name(const Tcp::endpoint& peer) { return "the client at " + to_string(address_of(peer)); }
+
+/// A byte on `line` asks the parent for a place, and a byte back grants it.
+inline bool ask_for_place(int line) {
+  char byte = 0;
+  return send(line, &byte, 1, MSG_NOSIGNAL) == 1 && wait_for_event(line, POLLIN, Clock::now() + time_to_queue) &&
+         recv(line, &byte, 1, 0) == 1;
+}
+
+/// Returns only if the client is refused.
+inline Status admit_and_serve(int descriptor, const Tcp::endpoint& peer, int line, const ServerSettings& settings,
+                              const Service& service) {
+  auto transport = std::make_unique<Transport>();
+  GPUX_TRY(transport->socket.adopt(descriptor, peer.protocol()));
+  transport->socket.set_deadline(Clock::now() + settings.options.handshake_time);
+  GPUX_TRY(const Terms agreed, greet_client(*transport, settings.terms, settings.token, settings.tls_context,
+                                            [line] { return ask_for_place(line); }));
+  settings.log(concat("serving ", client_name(peer), " in process ", getpid(), agreed.tls ? ", with TLS" : ""));
+
+  const auto end_process = [&settings](Channel& channel) {
+    std::this_thread::sleep_for(time_to_leave);
+    settings.log(channel.close("it closed the connection").message() + "; its work is cut short");
+    std::_Exit(EXIT_SUCCESS);
+  };
+  TcpChannel channel(std::move(transport), client_name(peer), agreed, settings.terms.silence, end_process);
+  const Status served = service.serve(channel);
+  settings.log(channel.close(served ? "it is done" : served.error().message()).message());
+  std::_Exit(EXIT_SUCCESS);
+}
+
+inline void visit(int descriptor, const Tcp::endpoint& peer, int line, const ServerSettings& settings,
+                  const Service& service) {
+  const Status refusal = admit_and_serve(descriptor, peer, line, settings, service);
+  settings.log(concat("refused ", client_name(peer), ": ", refusal.error().message()));
+}
+
+}  // namespace gpux::detail::remote
