@@ -20,6 +20,13 @@
 #include <gpux/tensor.hpp>
 
 namespace gpux {
+namespace detail {
+
+inline Error distant_tensor(const char* operation) {
+  return failure(Errc::unsupported, operation, ": no other library reaches a server's memory; copy the tensor");
+}
+
+}  // namespace detail
 
 struct DlpackOptions {
   /// Waits for the stream. Without it, have the consumer's stream wait for an event instead.
@@ -50,6 +57,7 @@ template <class Managed = dlpack::ManagedTensorVersioned, class T, std::size_t R
   const auto& state = detail::Access::state(stream);
   if (!state) return detail::empty_object("to_dlpack", "stream");
   GPUX_TRY(state->device->admit("to_dlpack"));
+  if (detail::Distant<B>) return detail::distant_tensor("to_dlpack");
   const detail::ExtentUse use = use_of(tensor);
   if (const Status usable = use.check(state->device.get()); !usable)
     return detail::in_context(usable.error(), "to_dlpack");
@@ -68,6 +76,7 @@ template <class Managed = dlpack::ManagedTensorVersioned, class T, std::size_t R
 template <class T, std::size_t Rank, class B, class Managed>
 [[nodiscard]] Expected<Tensor<T, Rank, B>> from_dlpack(const Device<B>& device, Managed* managed) {
   if (!detail::Access::state(device)) return detail::empty_object("from_dlpack", "device");
+  if (detail::Distant<B>) return detail::distant_tensor("from_dlpack");
   const detail::Wanted wanted{detail::dlpack_type_of<T>(), Rank, !std::is_const_v<T>, B::Stream::shares_host_memory,
                               device.ordinal()};
   Extents<Rank> extents;

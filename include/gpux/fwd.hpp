@@ -7,9 +7,12 @@ namespace gpux {
 // fail to link instead of misreading one another's objects.
 struct [[gnu::abi_tag("host")]] Host;
 struct [[gnu::abi_tag("cuda")]] Cuda;
+struct [[gnu::abi_tag("remote")]] Remote;
 
-#ifdef GPUX_BACKEND_CUDA
+#if defined(GPUX_BACKEND_CUDA)
 using DefaultBackend = Cuda;
+#elif defined(GPUX_BACKEND_REMOTE)
+using DefaultBackend = Remote;
 #else
 using DefaultBackend = Host;
 #endif

@@ -75,6 +75,13 @@ class Stream {
     return state_->device->answer("is_done", detail::seen_if_done(timeline.stream(), timeline.is_done()));
   }
 
+  /// Sends the work that the remote backend has gathered now, and not a moment later. Other backends gather none.
+  [[nodiscard]] Status flush() const {
+    GPUX_TRY(admit_wait("flush"));
+    if constexpr (detail::Distant<B>) return state_->device->answer("flush", state_->timeline->stream().flush());
+    return {};
+  }
+
   /// Runs `kernel` with a copy of `arguments`, which are checked against its parameters.
   template <class... Arguments>
   [[nodiscard]] Status launch(const Kernel<B>& kernel, const Launch& shape, const Arguments&... arguments) {

@@ -15,6 +15,7 @@
 #include <memory>
 #include <string_view>
 
+#include <gpux/core/backend/distant.hpp>
 #include <gpux/core/backend/gives.hpp>
 #include <gpux/core/backend/memory.hpp>
 #include <gpux/core/backend/module.hpp>
@@ -55,7 +56,8 @@ concept HasDevice =
 
 }  // namespace detail
 
-/// Holds for `Host` and `Cuda`: use it to constrain generic code. What it asks of a backend grows with the library.
+/// Holds for `Host`, `Cuda` and `Remote`: use it to constrain generic code. What it asks of a backend grows with the
+/// library.
 template <class B>
 concept Backend = std::convertible_to<decltype(B::name), std::string_view> && detail::HasPlatform<B> &&
                   detail::HasDevice<B> && detail::HasMemory<B> && detail::HasStream<B> && detail::HasModule<B>;

@@ -94,6 +94,7 @@ struct Fill {
   std::span<const std::byte> pattern;
   Repeat rows{};
   Repeat planes{};
+  MemoryKind kind = MemoryKind::device;
 };
 
 /// Moves managed memory ahead of its use. It changes no value.

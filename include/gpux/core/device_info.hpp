@@ -47,6 +47,7 @@ enum class Feature {
   managed_memory,
   concurrent_managed_memory,  ///< The host may use managed memory while kernels run; prefetch and advice take effect.
   driver_pool,
+  mapped_memory,  ///< Kernels reach pinned and registered memory, as they cannot across a network.
 };
 
 struct MemoryInfo {

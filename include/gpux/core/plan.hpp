@@ -32,7 +32,9 @@ struct Fill {
   command::Fill fill{};  ///< Without its pattern.
   std::vector<std::byte> pattern{};
 
-  [[nodiscard]] command::Fill command() const { return {fill.to, fill.bytes, pattern, fill.rows, fill.planes}; }
+  [[nodiscard]] command::Fill command() const {
+    return {fill.to, fill.bytes, pattern, fill.rows, fill.planes, fill.kind};
+  }
 };
 
 /// Called at each run on a thread of the backend's, but not after a fault. It never throws, and any thread may drop it.

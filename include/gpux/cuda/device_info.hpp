@@ -61,6 +61,7 @@ inline std::vector<Feature> read_features(AttributeReader& read) {
       std::pair(Feature::managed_memory, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY),
       std::pair(Feature::concurrent_managed_memory, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
       std::pair(Feature::driver_pool, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED),
+      std::pair(Feature::mapped_memory, CU_DEVICE_ATTRIBUTE_CAN_MAP_HOST_MEMORY),
   };
   std::vector<Feature> features;
   for (const auto& [feature, attribute] : attributes) {

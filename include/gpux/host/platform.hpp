@@ -63,7 +63,7 @@ class Platform {
         .driver_version = {},
         .limits = limits_,
         .features = {Feature::cooperative_launch, Feature::registered_memory, Feature::read_only_registered_memory,
-                     Feature::managed_memory, Feature::concurrent_managed_memory},
+                     Feature::managed_memory, Feature::concurrent_managed_memory, Feature::mapped_memory},
     };
     return Device(std::move(info), *options_.memory_limit, space, makers_.engine(std::move(machine)), makers_.checker);
   }

@@ -12,6 +12,7 @@
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/queue.hpp>
 #include <gpux/core/rows.hpp>
 #include <gpux/core/unique_function.hpp>
 #include <gpux/host/checker.hpp>
@@ -19,7 +20,6 @@
 #include <gpux/host/execute.hpp>
 #include <gpux/host/health.hpp>
 #include <gpux/host/module.hpp>
-#include <gpux/host/queue.hpp>
 
 namespace gpux::detail::host {
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/distant.hpp>
 #include <gpux/core/backend/memory.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
@@ -26,7 +27,7 @@ class Allocation : public Origin {
  public:
   /// `lot` may be empty.
   Allocation(DeviceState<B>& state, MemoryKind memory_kind, Lot<B>&& lot)
-      : Origin{&state, memory_kind}, device_(state), lot_(std::move(lot)) {}
+      : Origin{&state, memory_kind, false, copy_offset_of<B>(memory_kind)}, device_(state), lot_(std::move(lot)) {}
 
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;

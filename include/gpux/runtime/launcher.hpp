@@ -31,6 +31,30 @@ template <class B>
                  "it is a host pointer, or points into no live buffer of this device; upload or register the data");
 }
 
+/// The argument is an address, and any span has been checked.
+template <class B>
+Status check_distant(DeviceState<B>& device, const ArgumentView& argument) {
+  if (argument.range) {
+    if (argument.range.origin().kind == MemoryKind::device) return {};
+  } else {
+    const std::byte* pointer = nullptr;
+    std::memcpy(static_cast<void*>(&pointer), argument.value, sizeof pointer);
+    GPUX_TRY(const AddressInfo found, device.backend.locate(pointer));
+    if (found.kind != AddressKind::pinned) return check_pointer(device, argument);
+  }
+  return failure(Errc::unsupported, "a kernel on a server cannot reach this process's memory; copy it to a buffer");
+}
+
+template <class B>
+Status check_address(DeviceState<B>& device, const ArgumentView& argument) {
+  if constexpr (Distant<B>) {
+    if (argument.range) GPUX_TRY(argument.range.check(&device));
+    return check_distant(device, argument);
+  } else {
+    return argument.range ? argument.range.check(&device) : check_pointer(device, argument);
+  }
+}
+
 /// `argument` counts from 1; 0 is for the launch as a whole.
 [[gnu::cold, gnu::noinline]] inline Error refused_launch(const Error& error, const KernelInfo& kernel,
                                                          std::size_t argument = 0) {
@@ -44,7 +68,7 @@ Status check_arguments(DeviceState<B>& device, const KernelInfo& kernel, std::sp
     const ArgumentView& argument = arguments[i];
     if (!fits(argument.type, kernel.parameters[i])) return argument_mismatch(launch_of, kernel, i, argument.type);
     if (!argument.type.is_address) continue;
-    const Status usable = argument.range ? argument.range.check(&device) : check_pointer(device, argument);
+    const Status usable = check_address(device, argument);
     if (!usable) return refused_launch(usable.error(), kernel, i + 1);
   }
   return {};

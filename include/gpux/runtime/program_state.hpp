@@ -47,7 +47,7 @@ class ProgramState : public Origin {
   }
 
   ProgramState(DeviceOwner<B> owner, compile::Declarations declarations, typename B::Module module)
-      : Origin{owner.get()},
+      : Origin{owner.get(), MemoryKind::device, false, copy_offset_of<B>(MemoryKind::device)},
         owner_(std::move(owner)),
         loaded_(new Loaded{std::move(declarations), std::move(module), {}, {}}) {}
 

@@ -129,7 +129,8 @@ Status enqueue_strided_fill(StreamState<B>& stream, const ExtentUse& first, Layo
   places = folded(std::move(places));
   GPUX_TRY(check_blocks("fill", places));
   return places.for_each_block([&](const command::Copy& block) {
-    return stream.submit("fill", command::Fill{block.to, block.bytes, pattern, block.rows, block.planes});
+    return stream.submit("fill",
+                         command::Fill{block.to, block.bytes, pattern, block.rows, block.planes, block.to_kind});
   });
 }
 

@@ -77,7 +77,8 @@ template <class B>
 Status enqueue_fill(StreamState<B>& stream, const ExtentUse& to, std::span<const std::byte> pattern) {
   if (const Status usable = to.check(stream.device.get()); !usable) return in_context(usable.error(), "fill");
   if (to.extent().bytes == 0) return {};
-  return stream.submit("fill", command::Fill{to.extent().address, to.extent().bytes, pattern});
+  return stream.submit("fill",
+                       command::Fill{to.extent().address, to.extent().bytes, pattern, {}, {}, to.origin().kind});
 }
 
 }  // namespace gpux::detail

@@ -13,7 +13,7 @@
 #include <gpux/core/progress.hpp>
 #include <gpux/core/worker_pool.hpp>
 
-namespace gpux::detail::host {
+namespace gpux::detail {
 
 /// An item is called and then destroyed before it counts as finished. The thread starts with the first item.
 template <class Item>
@@ -78,4 +78,4 @@ class Queue {
   std::thread thread_;
 };
 
-}  // namespace gpux::detail::host
+}  // namespace gpux::detail
