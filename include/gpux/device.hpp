@@ -15,6 +15,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/memory_options.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/profile.hpp>
 #include <gpux/core/source.hpp>
 #include <gpux/event.hpp>
 #include <gpux/fwd.hpp>
@@ -89,6 +90,20 @@ class Device {
     return state_->answer("sync", state_->backend.sync());
   }
 
+  /// Waits for the device's work, and gives the time that each kernel has taken. The platform must have been opened
+  /// with `profile` or a trace.
+  [[nodiscard]] Expected<Profile> profile() const {
+    GPUX_TRY(finish_profile("profile"));
+    return state_->profiler->totals();
+  }
+
+  /// Waits likewise, and starts the totals afresh, as after a warm-up. The trace is not affected.
+  [[nodiscard]] Status reset_profile() const {
+    GPUX_TRY(finish_profile("reset_profile"));
+    state_->profiler->reset_totals();
+    return {};
+  }
+
   [[nodiscard]] Expected<Stream<B>> create_stream(StreamOptions options = {}) const {
     GPUX_TRY(admit("create_stream"));
     options.priority = std::clamp(options.priority, state_->info.limits.most_urgent_priority, 0);
@@ -153,6 +168,18 @@ class Device {
 
   [[nodiscard]] Status admit(std::string_view operation) const {
     return state_ ? state_->admit(operation) : detail::empty_object(operation, "device");
+  }
+
+  /// To a checker this is the library's own wait, so that it hides no missing one of the user's.
+  [[nodiscard]] Status finish_profile(std::string_view operation) const {
+    GPUX_TRY(admit(operation));
+    if (!state_->profiler) {
+      return detail::failure(Errc::not_permitted, operation,
+                             ": profiling is off; open the platform with .profile = true, or set GPUX_TRACE");
+    }
+    GPUX_TRY(state_->answer(operation, state_->timelines.frontier().wait()));
+    state_->profiler->finish();
+    return {};
   }
 
   detail::DeviceOwner<B> state_;

@@ -26,6 +26,8 @@ class Stream;
 template <class B = DefaultBackend>
 class Event;
 template <class B = DefaultBackend>
+class Scope;
+template <class B = DefaultBackend>
 class Program;
 template <class B = DefaultBackend>
 class Kernel;

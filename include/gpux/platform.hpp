@@ -28,7 +28,8 @@ class Platform {
   [[nodiscard]] static Expected<Platform> open(const typename B::Options& options = {}) {
     GPUX_TRY(detail::refuse_in_callback("open"));
     GPUX_TRY(auto backend, B::Platform::open(options));
-    return Platform(detail::PlatformState<B>::make(std::move(backend), options));
+    GPUX_TRY(auto profiling, detail::profile::Settings::from(options.profile, options.trace));
+    return Platform(detail::PlatformState<B>::make(std::move(backend), options, std::move(profiling)));
   }
 
   [[nodiscard]] int device_count() const noexcept { return state_ ? state_->device_count() : 0; }

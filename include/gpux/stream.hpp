@@ -35,6 +35,7 @@
 #include <gpux/runtime/stream_state.hpp>
 #include <gpux/runtime/tensor_transfer.hpp>
 #include <gpux/runtime/transfer.hpp>
+#include <gpux/scope.hpp>
 #include <gpux/span.hpp>
 #include <gpux/tensor.hpp>
 
@@ -253,8 +254,10 @@ class Stream {
     // These copies outlive the call, should the callback drop the stream.
     const auto device = state_->device;
     const auto timeline = state_->timeline;
+    auto command = detail::make_callback<B>(std::move(callback), device->errors);
+    const auto give = [&] { return timeline->submit(std::move(command)); };
     return device->answer("add_callback",
-                          timeline->submit(detail::make_callback<B>(std::move(callback), device->errors)));
+                          detail::profile::observe(state_->probe, *timeline, "callback", command, give));
   }
 
   /// Calls `work`, with the native handle if it takes one, on this thread and with the device's context current. What
@@ -274,8 +277,16 @@ class Stream {
         result = detail::call_for_status(work);
       }
     };
-    GPUX_TRY(device->answer("external", timeline->external(call)));
+    const auto run = [&] { return timeline->external(call); };
+    GPUX_TRY(device->answer("external", detail::profile::observe(state_->probe, *timeline, "external", call, run)));
     return result;
+  }
+
+  /// Starts timing what this stream is given, until the result is ended or dropped. `name` may hold any bytes.
+  [[nodiscard]] Expected<Scope<B>> scope(std::string_view name) {
+    GPUX_TRY(admit("scope"));
+    GPUX_TRY(auto interval, state_->device->answer("scope", detail::Interval<B>::begin(*state_, name)));
+    return detail::Access::make<Scope<B>>(std::make_unique<detail::ScopeState<B>>(state_->device, std::move(interval)));
   }
 
   /// A `CUstream` on the GPU. Enqueue on it only inside `external`: gpux does not know of other work.

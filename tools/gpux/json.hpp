@@ -7,10 +7,11 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/json_string.hpp>
+
 namespace gpux::command {
 
-/// Valid JSON for any bytes: one that is not part of UTF-8 text becomes U+FFFD.
-std::string json_string(std::string_view text);
+using detail::json_string;
 
 /// The items are JSON already.
 std::string json_array(std::span<const std::string> items);

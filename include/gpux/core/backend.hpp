@@ -9,10 +9,18 @@
 //   Status seen_done()         of a stream, an event or a device: the user now knows that its work has finished
 //   stream.range_ready(range)  the user allocated the range in this stream's order
 //   device.range_dropped(range)  the user dropped its buffer, perhaps inside a callback; it dies later
+//
+// And these, for profiling.
+//   device.open_range(name)    shows a scope to the backend's own tools, while the result lives
+//   device.elapsed_since(start, events)  each event's `elapsed_since`, where asking once is cheaper
+//   device.ignore_captures()   lets the calling thread poll events while others capture streams with the driver
+//   stream.is_captured()       whether the driver takes its work for a graph
 #pragma once
 
 #include <concepts>
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include <gpux/core/backend/distant.hpp>
@@ -33,6 +41,8 @@ template <class B>
 concept HasPlatform = requires(const typename B::Options& options, const typename B::Platform& platform,
                                std::shared_ptr<ErrorLog> errors) {
   { options.on_unobserved_error } -> std::convertible_to<ErrorHandler>;
+  { options.profile } -> std::convertible_to<bool>;
+  { options.trace } -> std::convertible_to<std::optional<std::filesystem::path>>;
   { options.fail_at } -> std::convertible_to<FailAt>;
   { B::Platform::open(options) } -> Gives<typename B::Platform>;
   { platform.device_count() } -> std::same_as<int>;

@@ -1,6 +1,7 @@
 // Writes text as a JSON string.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -12,13 +13,17 @@ namespace gpux::detail {
 inline std::string json_string(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
   std::string json = "\"";
-  for (const char each : valid_utf8(bytes)) {
-    const unsigned code = static_cast<unsigned char>(each);
-    if (code < ' ') {
+  while (!bytes.empty()) {
+    const std::size_t length = utf8_length(bytes);
+    const unsigned code = static_cast<unsigned char>(bytes.front());
+    if (length == 0) {
+      json += "\\ufffd";
+    } else if (code < ' ') {
       json.append("\\u00").append({digits[code >> 4U], digits[code & 15U]});
     } else {
-      json.append(each == '"' || each == '\\' ? "\\" : "").push_back(each);
+      json.append(code == '"' || code == '\\' ? "\\" : "").append(bytes.substr(0, length));
     }
+    bytes.remove_prefix(length == 0 ? 1 : length);
   }
   return json + '"';
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include <cuda.h>
@@ -20,6 +21,7 @@
 #include <gpux/cuda/event.hpp>
 #include <gpux/cuda/memory.hpp>
 #include <gpux/cuda/module.hpp>
+#include <gpux/cuda/nvtx.hpp>
 #include <gpux/cuda/stream.hpp>
 
 namespace gpux::detail::cuda {
@@ -34,6 +36,13 @@ class Device {
     return Stream::create(*context_, options);
   }
   [[nodiscard]] Expected<Event> create_event(EventOptions options) const { return Event::create(*context_, options); }
+
+  [[nodiscard]] static Range open_range(std::string_view name) { return start_range(name); }
+
+  [[nodiscard]] Status ignore_captures() const {
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    return context_->call(&Driver::exchange_capture_mode, &mode);
+  }
 
   [[nodiscard]] Expected<AdoptedStream<Stream>> adopt_stream(CUstream stream, AdoptOptions options) const {
     if (stream == CU_STREAM_PER_THREAD) {

@@ -1,7 +1,9 @@
 // The CUDA backend's platform: the driver and its GPUs.
 #pragma once
 
+#include <filesystem>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include <gpux/core/error_log.hpp>
@@ -15,6 +17,10 @@
 namespace gpux::detail::cuda {
 
 struct Options {
+  /// Keeps the totals that `Device::profile` gives. A trace does that too.
+  bool profile = false;
+  /// A file for Perfetto, to which a timeline of each stream is added. Unset: `GPUX_TRACE`. Empty: none.
+  std::optional<std::filesystem::path> trace{};
   FailAt fail_at{};
   ErrorHandler on_unobserved_error{};
 };

@@ -110,6 +110,14 @@ class Stream {
     return done;
   }
 
+  /// Also the legacy stream, while one that synchronises with it is.
+  [[nodiscard]] bool is_captured() const {
+    CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
+    const Status asked = context_->call(&Driver::stream_is_capturing, native_, &state);
+    if (!asked) return asked.error().native_code() == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+    return state != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
   /// The driver goes through the host where it must.
   [[nodiscard]] static bool reaches(const Stream&) { return true; }
 

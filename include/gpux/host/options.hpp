@@ -46,6 +46,10 @@ struct Options {
   std::optional<std::chrono::nanoseconds> time_limit{};
   /// An lcov file to which the counts of the kernels' source lines are added. Unset: `GPUX_COVERAGE`. Empty: none.
   std::optional<std::filesystem::path> coverage{};
+  /// Keeps the totals that `Device::profile` gives. A trace does that too.
+  bool profile = false;
+  /// A file for Perfetto, to which a timeline of each stream is added. Unset: `GPUX_TRACE`. Empty: none.
+  std::optional<std::filesystem::path> trace{};
   FailAt fail_at{};
   /// Takes what a launch printed, on the stream's thread, and counts as a callback. Empty: standard output.
   std::function<void(std::string_view)> on_print{};

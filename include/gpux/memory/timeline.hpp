@@ -45,6 +45,18 @@ class Timeline {
     return stream_.external(work);
   }
 
+  /// For timing, from any thread. Like a fence, the record is not the user's work. False where none may be made: in a
+  /// driver's capture, which would take the event for its graph, and on a foreign stream that was dropped.
+  Expected<bool> record_uncounted(typename B::Event& event) {
+    const auto lock = is_foreign_ ? std::unique_lock(fence_mutex_) : std::unique_lock<std::mutex>();
+    if (is_retired_) return false;
+    if constexpr (requires { stream_.is_captured(); }) {
+      if ((is_foreign_ || externals_ > 0) && stream_.is_captured()) return false;
+    }
+    GPUX_TRY(stream_.submit(command::Record<Event>{&event}));
+    return true;
+  }
+
   Status sync() {
     if (is_foreign_) return sync_foreign();
     const std::uint64_t given = count();

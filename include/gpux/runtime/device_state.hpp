@@ -18,6 +18,7 @@
 #include <gpux/memory/reaper.hpp>
 #include <gpux/memory/staging.hpp>
 #include <gpux/memory/timelines.hpp>
+#include <gpux/profile/probe.hpp>
 #include <gpux/runtime/hooks.hpp>
 
 namespace gpux::detail {
@@ -44,8 +45,14 @@ struct DeviceState {
   [[nodiscard]] Expected<T> answer(std::string_view operation, Expected<T> result) const {
     if (!result.has_error()) [[likely]]
       return result;
-    errors->returned(result.error());
+    note_returned(result.error());
     return in_context(result.error(), operation);
+  }
+
+  /// A program may well abort over a fault, so the trace is brought up to date first.
+  [[gnu::cold, gnu::noinline]] void note_returned(const Error& error) const {
+    errors->returned(error);
+    if (profiler && error.code() == Errc::kernel_fault && !CallbackScope::is_active()) profiler->collect();
   }
 
   /// Waits for all streams, and makes the releases that they held up.
@@ -54,6 +61,7 @@ struct DeviceState {
     reaper.collect();
     device_pool.collect();
     pinned_pool.collect();
+    if (profiler) profiler->finish();
     return status ? seen_done(backend) : std::move(status);
   }
 
@@ -86,6 +94,7 @@ struct DeviceState {
   typename B::Device backend;
   const DeviceInfo info;
   Tripwires tripwires;
+  std::unique_ptr<profile::Profiler<B>> profiler;  ///< Null unless profiling is on.
   Staging<B> staging{backend};
   std::atomic<int> dying_loans = 0;  ///< Registered or adopted memory that was dropped, and not yet released.
   Timelines<B> timelines;

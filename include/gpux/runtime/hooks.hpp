@@ -1,8 +1,9 @@
-// Calls the hooks that only a backend which checks its user has, as core/backend.hpp lists them.
+// Calls the hooks that only some backends have, as core/backend.hpp lists them.
 #pragma once
 
 #include <cstddef>
 #include <span>
+#include <string_view>
 
 #include <gpux/core/expected.hpp>
 
@@ -32,6 +33,17 @@ void range_ready(const Stream& stream, [[maybe_unused]] std::span<std::byte> ran
 template <class Device>
 void range_dropped(Device& device, [[maybe_unused]] std::span<std::byte> range) {
   if constexpr (requires { device.range_dropped(range); }) device.range_dropped(range);
+}
+
+struct NoRange {};
+
+template <class Device>
+auto open_range(const Device& device, [[maybe_unused]] std::string_view name) {
+  if constexpr (requires { device.open_range(name); }) {
+    return device.open_range(name);
+  } else {
+    return NoRange{};
+  }
 }
 
 }  // namespace gpux::detail

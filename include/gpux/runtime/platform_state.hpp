@@ -10,6 +10,7 @@
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/profile/settings.hpp>
 #include <gpux/runtime/device_state.hpp>
 
 namespace gpux::detail {
@@ -18,8 +19,9 @@ namespace gpux::detail {
 template <class B>
 class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
  public:
-  static std::shared_ptr<PlatformState> make(typename B::Platform backend, const typename B::Options& options) {
-    return {new PlatformState(std::move(backend), options),
+  static std::shared_ptr<PlatformState> make(typename B::Platform backend, const typename B::Options& options,
+                                             profile::Settings profiling) {
+    return {new PlatformState(std::move(backend), options, std::move(profiling)),
             [](PlatformState* state) { finish_outside_callback(state, std::default_delete<PlatformState>()); }};
   }
 
@@ -32,7 +34,9 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     if (!slot.device) {
       auto errors = std::make_shared<ErrorLog>(reporter_);
       GPUX_TRY(auto device, backend_.open_device(ordinal, errors));
-      slot.device = std::make_unique<DeviceState<B>>(ordinal, std::move(errors), std::move(device), fail_at_);
+      auto state = std::make_unique<DeviceState<B>>(ordinal, errors, std::move(device), fail_at_);
+      GPUX_TRY(state->profiler, profile::make_profiler<B>(profiling_, state->backend, ordinal, *errors));
+      slot.device = std::move(state);
     }
     std::shared_ptr<Lease> lease = slot.lease.lock();
     if (!lease) {
@@ -63,10 +67,11 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     std::weak_ptr<Lease> lease;
   };
 
-  PlatformState(typename B::Platform backend, const typename B::Options& options)
+  PlatformState(typename B::Platform backend, const typename B::Options& options, profile::Settings profiling)
       : backend_(std::move(backend)),
         reporter_(std::make_shared<Reporter>(options.on_unobserved_error)),
         fail_at_(options.fail_at),
+        profiling_(std::move(profiling)),
         slots_(static_cast<std::size_t>(backend_.device_count())) {}
 
   static void end_lease(Lease* ended) {
@@ -81,6 +86,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
   typename B::Platform backend_;
   std::shared_ptr<Reporter> reporter_;
   FailAt fail_at_;
+  profile::Settings profiling_;
   std::mutex mutex_;
   std::vector<Slot> slots_;
 };

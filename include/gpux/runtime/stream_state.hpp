@@ -8,6 +8,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/memory/timeline.hpp>
+#include <gpux/profile/probe.hpp>
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/hooks.hpp>
 
@@ -17,6 +18,7 @@ template <class B>
 struct StreamState {
   StreamState(DeviceOwner<B> owner, typename B::Stream stream, int its_priority)
       : device(std::move(owner)),
+        probe(device->profiler ? device->profiler->add_stream() : nullptr),
         timeline(std::make_shared<Timeline<B>>(device->backend, *device->errors, std::move(stream))),
         priority(its_priority) {
     device->timelines.add(timeline);
@@ -39,7 +41,8 @@ struct StreamState {
 
   template <class Command>
   Status submit(std::string_view operation, Command command) {
-    return device->answer(operation, timeline->submit(std::move(command)));
+    const auto give = [&] { return timeline->submit(std::move(command)); };
+    return device->answer(operation, profile::observe(probe, *timeline, operation, command, give));
   }
 
   Status sync(std::string_view operation) {
@@ -48,6 +51,8 @@ struct StreamState {
   }
 
   DeviceOwner<B> device;
+  /// Null unless profiling is on. Between two members that each launch reads, it costs no further line of cache.
+  std::shared_ptr<profile::Probe<B>> probe;
   std::shared_ptr<Timeline<B>> timeline;
   int priority;
 };

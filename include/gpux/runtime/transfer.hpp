@@ -57,7 +57,8 @@ Status submit_copy(StreamState<B>& stream, const command::Copy& copy) {
   if constexpr (B::Stream::wants_staging) {
     Staging<B>& staging = stream.device->staging;
     if (const StagingPlan plan = staging.plan(copy); plan.threads > 0) {
-      return stream.device->answer("copy", staging.copy(*stream.timeline, copy, plan));
+      const auto stage = [&] { return staging.copy(*stream.timeline, copy, plan); };
+      return stream.device->answer("copy", profile::observe(stream.probe, *stream.timeline, "copy", copy, stage));
     }
   }
   GPUX_TRY(stream.submit("copy", copy));
