@@ -59,7 +59,9 @@ inline Expected<Address> parse_address(std::string_view text) {
     host = text.substr(0, text.find(':'));
     rest = text.substr(host.size());
   }
-  if (!std::ranges::all_of(host, is_host_character)) return refusal("its host is no name or IP address");
+  // A resolver would take a lone port for an IPv4 address.
+  const bool is_number = !host.empty() && host.find_first_not_of("0123456789") == std::string_view::npos;
+  if (is_number || !std::ranges::all_of(host, is_host_character)) return refusal("its host is no name or IP address");
 
   Address address;
   if (!host.empty()) address.host = host;
