@@ -36,10 +36,15 @@ if default_backend == 'cuda' or get_option('cuda').disable_auto_if(meson.is_subp
   endif
 endif
 
+# The remote backend and the server need OpenSSL.
+remote_option = get_option('remote').disable_auto_if(meson.is_subproject())
+openssl_dep = dependency('openssl', version: '>=3.0', required: default_backend == 'remote' ? true : remote_option)
+
 headers_dep = declare_dependency(include_directories: 'include', dependencies: [boost_dep, system_deps])
 
 engine_args = []
 engine_library = []
+link_library = []
 if get_option('precompiled')
   subdir('src')
 endif
@@ -53,8 +58,14 @@ every_backend_dep = declare_dependency(
   dependencies: [neutral_dep, cuda_dep],
 )
 
-backend_args = default_backend == 'cuda' ? ['-DGPUX_BACKEND_CUDA'] + cuda_args : []
-gpux_dep = declare_dependency(compile_args: backend_args, dependencies: neutral_dep)
+# What a program needs besides, to use the remote backend or to serve. If it may not be found, test `GPUX_WITH_REMOTE`.
+network_dep = openssl_dep
+if openssl_dep.found()
+  network_dep = declare_dependency(compile_args: '-DGPUX_WITH_REMOTE', link_with: link_library, dependencies: openssl_dep)
+endif
+
+backend_args = {'host': [], 'cuda': ['-DGPUX_BACKEND_CUDA'] + cuda_args, 'remote': ['-DGPUX_BACKEND_REMOTE']}[default_backend]
+gpux_dep = declare_dependency(compile_args: backend_args, link_with: link_library, dependencies: [neutral_dep, openssl_dep])
 meson.override_dependency('gpux', gpux_dep)
 
 install_subdir('include/gpux', install_dir: get_option('includedir'))
@@ -62,7 +73,7 @@ import('pkgconfig').generate(
   name: 'gpux',
   description: 'Runs PTX on an NVIDIA GPU or on CPU threads',
   extra_cflags: backend_args + engine_args,
-  libraries: [engine_library, boost_dep, system_deps],
+  libraries: [link_library, engine_library, boost_dep, system_deps, openssl_dep],
 )
 
 # Most of a file's compile time goes into headers, so this command joins files into one. It hides any `main`.
@@ -82,6 +93,11 @@ if get_option('fuzz')
 endif
 
 summary(
-  {'default backend': default_backend, 'precompiled': get_option('precompiled'), 'cuda.h': cuda_dep.found()},
+  {
+    'default backend': default_backend,
+    'precompiled': get_option('precompiled'),
+    'cuda.h': cuda_dep.found(),
+    'OpenSSL': openssl_dep.found(),
+  },
   bool_yn: true,
 )

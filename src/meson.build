@@ -17,3 +17,14 @@ engine_library = library(
   version: meson.project_version(),
   install: true,
 )
+
+# Apart, so that a program that uses no network does not load OpenSSL.
+if openssl_dep.found()
+  link_library = library(
+    'gpux-link', 'link.cpp',
+    dependencies: [headers_dep, openssl_dep],
+    gnu_symbol_visibility: 'inlineshidden',
+    version: meson.project_version(),
+    install: true,
+  )
+endif

@@ -4,9 +4,11 @@ if not cpp.has_header('doctest/doctest.h', dependencies: doctest_dep, required: 
 endif
 
 # Each folder adds programs, as `name: files(...)`. Those in `gpu_tests` are built with CUDA as the default backend.
+# Those in `remote_tests` are built with Remote, and run against a fresh host server, and a CUDA one if there is a GPU.
 tests = {}
 gpu_tests = {}
-# What a program of either kind needs besides gpux, as `name: dependency`.
+remote_tests = {}
+# What a program of any kind needs besides gpux, as `name: dependency`.
 test_deps = {}
 # What it runs, as `name: executable`.
 test_needs = {}
@@ -64,6 +66,11 @@ else
     test('gpu-' + name, find_program('sh'), args: ['-c', 'echo "built without cuda.h"; exit 77'], suite: 'gpu')
   endforeach
 endif
+if network_dep.found() and is_variable('gpux_command')
+  with_server = find_program('../tools/scripts/with_server.sh')
+  remote_by_default_dep = declare_dependency(compile_args: '-DGPUX_BACKEND_REMOTE', dependencies: [neutral_dep, network_dep])
+  kinds += {'remote-': {'programs': remote_tests, 'variants': {}, 'dependency': remote_by_default_dep}}
+endif
 
 foreach prefix, kind : kinds
   # Each program can also be built file by file, which is quicker after a change to one, and is what editors go by.
@@ -101,15 +108,24 @@ foreach prefix, kind : kinds
     foreach source : is_combined ? group_sources[group] : []
       others += source in kind['programs'][program] ? [] : source
     endforeach
-    test(
-      prefix + name, is_combined ? combined[group] : separate[program],
-      args: [prefix == 'gpu-' ? '--needs-gpu' : [], run.get('args', []), '--except', others],
-      env: {'GPUX_CACHE_DIR': test_caches / prefix + name} + run.get('env', {}),
-      depends: test_needs.get(program, []),
-      suite: prefix == 'gpu-' ? 'gpu' : suites,
-      priority: run.get('is_long', false) ? 1 : 0,
-      is_parallel: prefix != 'gpu-',
-      timeout: 600,
-    )
+    binary = is_combined ? combined[group] : separate[program]
+    is_served = prefix == 'remote-'
+    foreach needs_gpu : is_served and cuda_dep.found() ? [false, true] : [prefix == 'gpu-']
+      served = needs_gpu ? 'cuda' : 'host'
+      title = (is_served and needs_gpu ? 'gpu-' : '') + prefix + name
+      test(
+        title, is_served ? with_server : binary,
+        args: [
+          is_served ? [gpux_command, '--backend', served, '--', binary] : [],
+          needs_gpu ? '--needs-gpu' : [], run.get('args', []), '--except', others,
+        ],
+        env: {'GPUX_CACHE_DIR': test_caches / title} + run.get('env', {}),
+        depends: test_needs.get(program, []),
+        suite: needs_gpu ? 'gpu' : suites,
+        priority: run.get('is_long', false) ? 1 : 0,
+        is_parallel: not needs_gpu,
+        timeout: 600,
+      )
+    endforeach
   endforeach
 endforeach

@@ -14,6 +14,7 @@ is_present() {
     libboost-dev) has_header boost/outcome/config.hpp ;;
     libcli11-dev) has_header CLI/Version.hpp ;;
     doctest-dev) has_header doctest/doctest.h ;;
+    libssl-dev) pkg-config --exists 'openssl >= 3.0' ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     ocl-icd-opencl-dev) has_header CL/opencl.hpp && pkg-config --exists OpenCL ;;
     pocl-opencl-icd) grep -rqs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" ;;

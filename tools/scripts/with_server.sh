@@ -21,12 +21,15 @@ mkfifo "$folder/ready"
 setpriv --pdeathsig TERM "${serve[@]}" >"$folder/ready" 2>"$folder/log" </dev/null &
 server=$!
 
-status=1
+status=0
 if read -r line <"$folder/ready"; then
-  status=0
   GPUX_SERVER=${line#listening on } "$@" || status=$?
   kill -TERM "$server" || true
+  wait "$server" || status=$?
+else
+  # The command may lack what the server lacked, such as a GPU, and report itself as skipped.
+  GPUX_SERVER='the server did not start' "$@" || status=$?
+  ((status == 77)) || status=1
 fi
-wait "$server" || status=$?
 ((status == 0 || status == 77)) || tail -n 20 "$folder/log" >&2
 exit "$status"
