@@ -14,10 +14,8 @@
 #include "support/gate.hpp"
 #include "support/own_process.hpp"
 
+namespace gpux::test {
 namespace {
-
-using namespace gpux;
-using namespace gpux::test;
 
 #ifdef GPUX_TEST_NVTX_TOOL
 TEST_CASE("a scope is an NVTX range") {
@@ -62,3 +60,4 @@ TEST_CASE("tracing stays out of a capture that others make") {
 }
 
 }  // namespace
+}  // namespace gpux::test

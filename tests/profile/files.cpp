@@ -21,10 +21,9 @@
 #include "support/fixture.hpp"
 #include "support/own_process.hpp"
 
+namespace gpux::test {
 namespace {
 
-using namespace gpux;
-using namespace gpux::test;
 namespace fs = std::filesystem;
 
 void launch_nothing(Fixture& fixture, int count) {
@@ -103,7 +102,7 @@ TEST_CASE("a trace shows a faulting kernel though the program is killed at once"
   CHECK(events.only("kernel fault").details.find("[trap]") != std::string::npos);
 }
 
-TEST_CASE("a trace that was cut short anywhere, or saved by an editor, can be added to") {
+TEST_CASE("a trace that was cut short anywhere, or whose writer was killed, can be added to") {
   const TemporaryTrace trace;
   run_traced(trace.path());
   const std::string whole = detail::read_file(trace.path()).value();
@@ -113,11 +112,13 @@ TEST_CASE("a trace that was cut short anywhere, or saved by an editor, can be ad
     return trace.read().size();
   };
   const std::size_t header = whole.find('\n') + 1;
-  for (const std::size_t size : {std::size_t{0}, header - 5, header + 5, whole.size() - 10}) {
+  for (const std::size_t size : {std::size_t{0}, header - 5, header, header + 5, whole.size() - 10}) {
     CHECK_MESSAGE(count_after_another_run(whole.substr(0, size)) == 1, size);
   }
   CHECK(count_after_another_run(whole.substr(0, whole.size() - 1)) == 2);
-  CHECK(count_after_another_run(whole + '\n') == 2);
+  const std::string behind = whole.substr(header + 3);
+  CHECK(count_after_another_run(whole + behind.substr(0, behind.size() / 2)) == 2);
+  CHECK(count_after_another_run(whole + behind.substr(0, behind.size() - 1)) == 2);
 }
 
 TEST_CASE("a trace that cannot be written is refused when the platform opens") {
@@ -160,3 +161,4 @@ TEST_CASE("a full disk is reported once and harms neither the work nor the trace
 }
 
 }  // namespace
+}  // namespace gpux::test

@@ -16,11 +16,11 @@
 
 #include "profile/trace_reader.hpp"
 #include "support/fixture.hpp"
+#include "support/gate.hpp"
 
+namespace gpux::test {
 namespace {
 
-using namespace gpux;
-using namespace gpux::test;
 using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 
@@ -61,6 +61,16 @@ TEST_CASE("each device of a platform has its own totals and tracks") {
   CHECK(first.profile()->kernels.empty());
   CHECK(second.profile()->kernel("nothing").count == 1);
   CHECK(trace.read().only("nothing").device.starts_with("host device 1"));
+}
+
+TEST_CASE("a backlog behind a stuck stream neither stops its caller nor is lost") {
+  Fixture fixture({.profile = true, .trace = ""});
+  const Kernel<> nothing = fixture.kernel("nothing");
+  constexpr std::size_t launches = (detail::profile::StampQueue<Host>::backlog / 2) + 10;
+  Gate gate(fixture.stream);
+  for (std::size_t i = 0; i < launches; ++i) fixture.stream.launch(nothing, one_thread).value();
+  gate.open();
+  CHECK(fixture.device.profile()->kernel("nothing").count == launches);
 }
 
 /// Tells time as CUDA does.
@@ -123,3 +133,4 @@ TEST_CASE("only what is no UTF-8 is replaced") {
 }
 
 }  // namespace
+}  // namespace gpux::test

@@ -14,10 +14,9 @@
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 
+namespace gpux::test {
 namespace {
 
-using namespace gpux;
-using namespace gpux::test;
 using namespace std::chrono_literals;
 
 struct Profiled : Fixture {
@@ -155,3 +154,4 @@ TEST_CASE("a profile prints as a table") {
 }
 
 }  // namespace
+}  // namespace gpux::test

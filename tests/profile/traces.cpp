@@ -18,10 +18,9 @@
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 
+namespace gpux::test {
 namespace {
 
-using namespace gpux;
-using namespace gpux::test;
 using namespace std::chrono_literals;
 
 struct Traced : TemporaryTrace, Fixture {
@@ -163,3 +162,4 @@ TEST_CASE_FIXTURE(Traced, "a traced stream may be dropped by its own work") {
 }
 
 }  // namespace
+}  // namespace gpux::test

@@ -44,7 +44,6 @@ class Ticker {
   struct Living {
     std::mutex mutex;
     std::vector<Ticker*> tickers;
-    pid_t process = getpid();
   };
 
   /// Never destroyed, since a static object may own a ticker.
@@ -55,9 +54,10 @@ class Ticker {
 
   /// A forked child has none of the threads, and a callback may not call a device.
   static void tick_at_exit() {
-    if (living().process != getpid() || CallbackScope::is_active()) return;
+    if (CallbackScope::is_active()) return;
     const std::scoped_lock lock(living().mutex);
     for (Ticker* ticker : std::exchange(living().tickers, {})) {
+      if (ticker->process_ != getpid()) continue;
       ticker->stop();
       ticker->tick_();
     }
@@ -82,6 +82,7 @@ class Ticker {
     if (thread_.joinable()) thread_.join();
   }
 
+  pid_t process_ = getpid();
   std::chrono::milliseconds period_;
   UniqueFunction<> prepare_;
   UniqueFunction<> tick_;
