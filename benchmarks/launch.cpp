@@ -1,10 +1,15 @@
-// What a launch costs the caller: on the GPU beside a raw cuLaunchKernel, and on the host with its sync.
+// What a launch costs the caller: on the GPU beside a raw cuLaunchKernel, and on the host with its sync. Each
+// with profiling off, with totals, and with a trace.
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <filesystem>
+#include <string>
+#include <system_error>
 #include <vector>
 
 #include <benchmark/benchmark.h>
+#include <unistd.h>
 
 #include <gpux/host.hpp>
 
@@ -15,6 +20,30 @@
 namespace {
 
 constexpr gpux::Launch one_warp{.grid = 1, .block = 32};
+
+enum class Profiling { off, totals, trace };
+
+/// Gives a platform's options, and deletes its trace.
+class Profiled {
+ public:
+  explicit Profiled(Profiling mode) : mode_(mode) {}
+  Profiled(const Profiled&) = delete;
+  Profiled& operator=(const Profiled&) = delete;
+  ~Profiled() {
+    std::error_code ignored;
+    std::filesystem::remove(file_, ignored);
+  }
+
+  template <class B>
+  [[nodiscard]] auto open() const {
+    return gpux::Platform<B>::open(
+        {.profile = mode_ == Profiling::totals, .trace = mode_ == Profiling::trace ? file_ : ""});
+  }
+
+ private:
+  Profiling mode_;
+  std::filesystem::path file_ = std::filesystem::temp_directory_path() / ("gpux-bench-" + std::to_string(getpid()));
+};
 
 template <class B>
 struct Saxpy {
@@ -32,14 +61,17 @@ struct Saxpy {
   gpux::Buffer<float, B> y;
 };
 
-void host_launch_and_sync(benchmark::State& state) {
-  Saxpy saxpy(gpux::Platform<gpux::Host>::open()->device(0).value());
+void host_launch_and_sync(benchmark::State& state, Profiling mode) {
+  const Profiled profiled(mode);
+  Saxpy saxpy(profiled.open<gpux::Host>()->device(0).value());
   while (state.KeepRunning()) {
     saxpy.launch();
     saxpy.stream.sync().value();
   }
 }
-BENCHMARK(host_launch_and_sync)->UseRealTime()->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(host_launch_and_sync, off, Profiling::off)->UseRealTime()->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(host_launch_and_sync, totals, Profiling::totals)->UseRealTime()->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(host_launch_and_sync, trace, Profiling::trace)->UseRealTime()->Unit(benchmark::kMicrosecond);
 
 #ifdef GPUX_WITH_CUDA
 
@@ -59,8 +91,9 @@ double median(std::vector<double> values) {
 }
 
 /// Batches of the two take turns on one stream, with the context current. The ratio is the median over the pairs.
-void cuda_launch_beside_raw(benchmark::State& state) {
-  const auto platform = gpux::Platform<gpux::Cuda>::open();
+void cuda_launch_beside_raw(benchmark::State& state, Profiling mode) {
+  const Profiled profiled(mode);
+  const auto platform = profiled.open<gpux::Cuda>();
   if (!platform) {
     state.SkipWithError(platform.error().message().c_str());
     return;
@@ -95,8 +128,14 @@ void cuda_launch_beside_raw(benchmark::State& state) {
   state.counters["raw_us"] = median(raw);
   state.counters["gpux_us"] = median(ours);
   state.counters["ratio"] = median(ratios);
+  if (mode == Profiling::off) return;
+  const gpux::KernelTotal timed = saxpy.stream.device().profile()->kernel("saxpy");
+  state.counters["timed_us"] =
+      std::chrono::duration<double, std::micro>(timed.total).count() / static_cast<double>(timed.count);
 }
-BENCHMARK(cuda_launch_beside_raw)->Iterations(500)->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(cuda_launch_beside_raw, off, Profiling::off)->Iterations(500)->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(cuda_launch_beside_raw, totals, Profiling::totals)->Iterations(500)->Unit(benchmark::kMicrosecond);
+BENCHMARK_CAPTURE(cuda_launch_beside_raw, trace, Profiling::trace)->Iterations(500)->Unit(benchmark::kMicrosecond);
 
 #endif
 
