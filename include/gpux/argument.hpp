@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <gpux/core/kernel_info.hpp>
+#include <gpux/runtime/access.hpp>
 #include <gpux/runtime/arguments.hpp>
 #include <gpux/runtime/extent.hpp>
 #include <gpux/span.hpp>
@@ -47,8 +48,7 @@ class Argument {
   }
 
  private:
-  template <class>
-  friend class Stream;
+  friend detail::Access;
   struct Copying {};
 
   Argument(const detail::ArgumentView& view, Copying)

@@ -65,7 +65,7 @@ template <class B>
 Expected<Allocator<B>> allocator_of(const Stream<B>& stream) {
   const auto& state = Access::state(stream);
   if (!state) return empty_object("allocate", "stream");
-  return Allocator<B>(*state->device, MemoryKind::device, state->timeline.get());
+  return Allocator<B>(*state->device, MemoryKind::device, state.get());
 }
 
 /// Flattened, because a warm allocation takes no longer than a dozen calls would.

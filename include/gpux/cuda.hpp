@@ -23,6 +23,7 @@ struct [[gnu::abi_tag("cuda")]] Cuda {
   using Memory = detail::cuda::Memory;
   using Module = detail::cuda::Module;
   using Function = detail::cuda::Function;
+  using Graph = detail::cuda::Graph;
 };
 
 }  // namespace gpux

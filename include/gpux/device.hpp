@@ -19,6 +19,7 @@
 #include <gpux/core/source.hpp>
 #include <gpux/event.hpp>
 #include <gpux/fwd.hpp>
+#include <gpux/graph.hpp>
 #include <gpux/pool.hpp>
 #include <gpux/program.hpp>
 #include <gpux/runtime/access.hpp>
@@ -65,14 +66,17 @@ class Device {
     return detail::Access::make<Pool<B>>(state_, detail::MemoryKind::pinned);
   }
 
+  /// What the temporaries of its graphs take of `pool`.
+  [[nodiscard]] GraphMemoryInfo graph_memory() const noexcept {
+    return state_ ? GraphMemoryInfo{state_->graph_bytes.now(), state_->graph_bytes.peak()} : GraphMemoryInfo{};
+  }
+
   [[nodiscard]] DriverPool<B> driver_pool() const { return detail::Access::make<DriverPool<B>>(state_); }
 
   /// What the byte at `address` is to this device. Any address may be asked about.
   [[nodiscard]] Expected<AddressInfo> locate(const void* address) const {
     GPUX_TRY(admit("locate"));
-    const auto* const byte = static_cast<const std::byte*>(address);
-    if (const auto pooled = state_->locate_in_pools(byte)) return *pooled;
-    return state_->answer("locate", state_->backend.locate(byte));
+    return state_->answer("locate", state_->locate(static_cast<const std::byte*>(address)));
   }
 
   /// Says how a range of managed memory will be used. It holds for whole pages, from now on.
@@ -116,7 +120,13 @@ class Device {
     GPUX_TRY(admit("create_event"));
     GPUX_TRY(auto event, state_->answer("create_event", state_->backend.create_event(options)));
     return detail::Access::make<Event<B>>(
-        std::make_unique<detail::EventState<B>>(state_, std::move(event), options.timing));
+        std::make_shared<detail::EventState<B>>(state_, std::move(event), options.timing));
+  }
+
+  /// A graph without nodes.
+  [[nodiscard]] Expected<Graph<B>> create_graph() const {
+    GPUX_TRY(admit("create_graph"));
+    return detail::Access::make<Graph<B>>(std::make_shared<detail::GraphState<B>>(state_));
   }
 
   /// A stream over a `CUstream` of this device's primary context; null is the legacy default stream. Others may go on
@@ -137,7 +147,7 @@ class Device {
     GPUX_TRY(admit("adopt_event"));
     GPUX_TRY(auto event, state_->answer("adopt_event", state_->backend.adopt_event(native, options)));
     // Whether it is timed, and was recorded, is for the driver to say.
-    auto state = std::make_unique<detail::EventState<B>>(state_, std::move(event), true);
+    auto state = std::make_shared<detail::EventState<B>>(state_, std::move(event), true);
     state->was_recorded = true;
     return detail::Access::make<Event<B>>(std::move(state));
   }

@@ -21,6 +21,8 @@ template <class B>
 class Event {
  public:
   Event() = default;
+  Event(Event&&) noexcept = default;
+  Event& operator=(Event&&) noexcept = default;
 
   [[nodiscard]] Device<B> device() const { return detail::Access::make<Device<B>>(state_ ? state_->device : nullptr); }
 
@@ -48,10 +50,11 @@ class Event {
 
  private:
   friend detail::Access;
-  explicit Event(std::unique_ptr<detail::EventState<B>> state) : state_(std::move(state)) {}
+  explicit Event(std::shared_ptr<detail::EventState<B>> state) : state_(std::move(state)) {}
 
   [[nodiscard]] Status admit(std::string_view operation) const {
-    return state_ ? detail::refuse_in_callback(operation) : detail::empty_object(operation, "event");
+    if (!state_) return detail::empty_object(operation, "event");
+    return state_->captured.is_set() ? detail::captured_event(operation) : detail::refuse_in_callback(operation);
   }
 
   [[nodiscard]] Status check_timed() const {
@@ -65,7 +68,7 @@ class Event {
     return {};
   }
 
-  std::unique_ptr<detail::EventState<B>> state_;
+  std::shared_ptr<detail::EventState<B>> state_;
 };
 
 }  // namespace gpux

@@ -28,6 +28,10 @@ class Event;
 template <class B = DefaultBackend>
 class Scope;
 template <class B = DefaultBackend>
+class Graph;
+template <class B = DefaultBackend>
+class RunnableGraph;
+template <class B = DefaultBackend>
 class Program;
 template <class B = DefaultBackend>
 class Kernel;

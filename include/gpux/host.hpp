@@ -25,6 +25,7 @@ struct [[gnu::abi_tag("host")]] Host {
   using Memory = detail::host::Memory;
   using Module = detail::host::Module;
   using Function = detail::host::Function;
+  using Graph = detail::host::Graph;
 };
 
 }  // namespace gpux

@@ -1,8 +1,6 @@
 // A queue of work that a device runs in order.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -23,10 +21,14 @@
 #include <gpux/event.hpp>
 #include <gpux/future.hpp>
 #include <gpux/fwd.hpp>
+#include <gpux/graph.hpp>
+#include <gpux/indirect_launch.hpp>
 #include <gpux/kernel.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/callback.hpp>
-#include <gpux/runtime/conversion.hpp>
+#include <gpux/runtime/external.hpp>
+#include <gpux/runtime/graph/branch.hpp>
+#include <gpux/runtime/graph/indirect.hpp>
 #include <gpux/runtime/hooks.hpp>
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/launcher.hpp>
@@ -35,6 +37,7 @@
 #include <gpux/runtime/stream_state.hpp>
 #include <gpux/runtime/tensor_transfer.hpp>
 #include <gpux/runtime/transfer.hpp>
+#include <gpux/runtime/with_arguments.hpp>
 #include <gpux/scope.hpp>
 #include <gpux/span.hpp>
 #include <gpux/tensor.hpp>
@@ -47,10 +50,6 @@ concept OrdinaryRange = std::ranges::input_range<Range> && !DeviceRange<Range, B
 
 template <class T>
 concept Mutable = !std::is_const_v<T>;
-
-/// A span, a buffer or a tensor of backend `B`.
-template <class X, class B>
-concept MemoryOf = (AnyView<X> || AnyTensor<X>) && std::same_as<typename X::backend_type, B>;
 
 }  // namespace detail
 
@@ -72,6 +71,7 @@ class Stream {
 
   [[nodiscard]] Expected<bool> is_done() const {
     GPUX_TRY(admit_wait("is_done"));
+    GPUX_TRY(state_->refuse_in_capture("is_done"));
     auto& timeline = *state_->timeline;
     return state_->device->answer("is_done", detail::seen_if_done(timeline.stream(), timeline.is_done()));
   }
@@ -83,36 +83,36 @@ class Stream {
     return {};
   }
 
-  /// Runs `kernel` with a copy of `arguments`, which are checked against its parameters.
-  template <class... Arguments>
-  [[nodiscard]] Status launch(const Kernel<B>& kernel, const Launch& shape, const Arguments&... arguments) {
-    const std::array<detail::ArgumentView, sizeof...(Arguments)> views{view(arguments)...};
-    return detail::enqueue_launch(state_.get(), detail::Access::state(kernel).get(), shape, views);
+  /// Runs `kernel` with a copy of `arguments`, which are checked against its parameters. One range of `Argument`s may
+  /// stand for them. A `TypedKernel` converts each to its parameter's type first, and a value that does not fit is
+  /// `Errc::invalid_argument`.
+  template <detail::KernelOf<B> K = Kernel<B>, class... Arguments>
+  [[nodiscard]] Status launch(const K& kernel, const Launch& shape, const Arguments&... arguments) {
+    const auto enqueue = [&](std::span<const detail::ArgumentView> views) {
+      return detail::enqueue_launch(state_.get(), detail::state_of<B>(kernel), shape, views);
+    };
+    return detail::with_arguments(kernel, enqueue, arguments...);
   }
 
-  /// With the arguments in a list.
-  template <detail::RangeOf<Argument> List>
-    requires detail::Contiguous<const List>
-  [[nodiscard]] Status launch(const Kernel<B>& kernel, const Launch& shape, const List& arguments) {
-    constexpr std::size_t usual_count = 32;
-    detail::Scratch<detail::ArgumentView, usual_count> views(std::ranges::size(arguments));
-    std::ranges::transform(arguments, views.span().begin(), &Argument::view);
-    return detail::enqueue_launch(state_.get(), detail::Access::state(kernel).get(), shape, views.span());
+  /// As `launch`, with a grid that earlier work may write. The host does not wait. Captured, it costs far less.
+  template <detail::KernelOf<B> K = Kernel<B>, class... Arguments>
+  [[nodiscard]] Status launch_indirect(const K& kernel, const IndirectLaunch<B>& shape, const Arguments&... arguments) {
+    GPUX_TRY(admit("launch_indirect"));
+    const auto enqueue = [&](std::span<const detail::ArgumentView> views) {
+      return detail::enqueue_indirect<B>(
+          *state_, {detail::state_of<B>(kernel), detail::one_block_of(shape), views, &detail::extent_of(shape.grid)});
+    };
+    return detail::with_arguments(kernel, enqueue, arguments...);
   }
 
-  /// Converts each argument to its parameter's type first. A value that does not fit is `Errc::invalid_argument`.
-  template <class... Parameters, class... Arguments>
-  [[nodiscard]] Status launch(const TypedKernel<void(Parameters...), B>& kernel, const Launch& shape,
-                              const Arguments&... arguments) {
-    static_assert(sizeof...(Arguments) == sizeof...(Parameters), "the kernel takes another number of arguments");
-    static_assert((detail::ConvertsTo<Arguments, Parameters> && ...), "an argument does not convert to its parameter");
-    const Kernel<B>& untyped = kernel;
-    const std::array<bool, sizeof...(Arguments)> held{detail::holds<Parameters>(arguments)...};
-    if (const auto lost = std::ranges::find(held, false); lost != held.end()) {
-      return detail::failure(Errc::invalid_argument, detail::launch_of, to_string(untyped.info()),
-                             ": the value of argument ", lost - held.begin() + 1, " does not fit its parameter's type");
-    }
-    return launch(untyped, shape, detail::convert<Parameters>(arguments)...);
+  /// Runs the graph once. `Errc::expired` if memory that it uses is gone.
+  [[nodiscard]] Status launch(const RunnableGraph<B>& graph) {
+    GPUX_TRY(admit("launch"));
+    const auto& runnable = detail::Access::state(graph);
+    if (!runnable) return detail::empty_object("launch", "graph");
+    if (runnable->device != state_->device) return detail::foreign_object("launch", "graph");
+    GPUX_TRY(state_->refuse_in_capture("launch", "put one graph into another with Graph::add_child"));
+    return runnable->launch(*state_);
   }
 
   /// Between spans and buffers: returns at once, and reads `from` in stream order. Both must have the same length.
@@ -190,6 +190,7 @@ class Stream {
   template <detail::MemoryOf<B> From, class T = From::value_type>
   [[nodiscard]] Expected<Future<T, B>> download_async(const From& from) {
     GPUX_TRY(admit("download_async"));
+    GPUX_TRY(state_->refuse_in_capture("download_async"));
     GPUX_TRY(auto elements, allocate_pinned<T>(device(), from.size()));
     GPUX_TRY(auto arrival, device().create_event({.timing = false}));
     GPUX_TRY(copy(from, elements));
@@ -234,14 +235,17 @@ class Stream {
   /// Makes `event` stand for all that this stream was given so far.
   [[nodiscard]] Status record(Event<B>& event) {
     GPUX_TRY(auto* state, admit("record", event));
+    if (const auto recorder = state_->recorder()) return recorder->record(*state);
     GPUX_TRY(state_->submit("record", detail::command::Record<typename B::Event>{&state->backend}));
-    state->was_recorded = true;
+    state->note_record();
     return {};
   }
 
   /// Makes later work wait for what `event` stands for now. The host does not wait.
   [[nodiscard]] Status wait(const Event<B>& event) {
     GPUX_TRY(const auto* state, admit("wait", event));
+    if (const auto captured = state->captured.get()) return captured->await(*state_);
+    if (const auto recorder = state_->recorder()) return recorder->wait(detail::Access::state(event));
     return state_->submit("wait", detail::command::Wait<typename B::Event>{&state->backend});
   }
 
@@ -251,6 +255,9 @@ class Stream {
   template <std::invocable<const Status&> Callback>
   [[nodiscard]] Status add_callback(Callback callback) {
     GPUX_TRY(admit("add_callback"));
+    if (const auto recorder = state_->recorder()) {
+      return recorder->add(detail::step::Call{detail::make_repeatable(std::move(callback), state_->device->errors)});
+    }
     // These copies outlive the call, should the callback drop the stream.
     const auto device = state_->device;
     const auto timeline = state_->timeline;
@@ -262,29 +269,55 @@ class Stream {
 
   /// Calls `work`, with the native handle if it takes one, on this thread and with the device's context current. What
   /// it enqueues counts as this stream's work. It may return a `Status`. On the host backend, which has no foreign
-  /// queues, the stream is waited for first, and `work` may use device memory directly.
+  /// queues, the stream is waited for first, and `work` may use device memory directly; so a capture there
+  /// keeps a copy of `work` and calls it at each launch, and what it refers to must last as long.
   template <class Work>
   [[nodiscard]] Status external(Work&& work) {
     GPUX_TRY(admit("external"));
-    // These copies outlive the call, should `work` drop the stream.
-    const auto device = state_->device;
-    const auto timeline = state_->timeline;
-    Status result;
-    detail::UniqueFunction<> call = [&] {
-      if constexpr (std::invocable<Work&, decltype(timeline->stream().native_handle())>) {
-        result = detail::call_for_status(work, timeline->stream().native_handle());
-      } else {
-        result = detail::call_for_status(work);
-      }
-    };
-    const auto run = [&] { return timeline->external(call); };
-    GPUX_TRY(device->answer("external", detail::profile::observe(state_->probe, *timeline, "external", call, run)));
-    return result;
+    return detail::run_external(*state_, std::forward<Work>(work));
+  }
+
+  /// Calls `work`, which may return a `Status`, and gives a graph of all that it enqueued instead of running that.
+  /// Another stream that waits for an event recorded meanwhile is captured too, and this one must wait for it in turn.
+  template <std::invocable Work>
+  [[nodiscard]] Expected<Graph<B>> capture(Work&& work) {
+    GPUX_TRY(admit("capture"));
+    GPUX_TRY(Graph<B> graph, device().create_graph());
+    GPUX_TRY(capture(graph, {}, work));
+    return graph;
+  }
+
+  /// Adds to `graph`, behind the nodes in `after`, and gives the last nodes. If it fails, the graph is as it was.
+  template <std::invocable Work>
+  [[nodiscard]] Expected<GraphNodes> capture(Graph<B>& graph, const GraphNodes& after, Work&& work) {
+    GPUX_TRY(admit("capture"));
+    const auto& target = detail::Access::state(graph);
+    if (!target) return detail::empty_object("capture", "graph");
+    if (target->device != state_->device) return detail::foreign_object("capture", "graph");
+    return detail::capture_into(*state_, target, after, work);
+  }
+
+  [[nodiscard]] CaptureStatus capture_status() const {
+    const auto recorder = state_ ? state_->recorder() : nullptr;
+    return recorder ? recorder->status() : CaptureStatus::none;
+  }
+
+  /// The nodes that the stream's next work will wait for.
+  [[nodiscard]] Expected<GraphNodes> capture_dependencies() const {
+    GPUX_TRY(const auto recorder, admit_captured("capture_dependencies"));
+    return recorder->last();
+  }
+
+  /// Puts others in their place, such as a node that was added to the graph by hand.
+  [[nodiscard]] Status set_capture_dependencies(const GraphNodes& nodes) {
+    GPUX_TRY(const auto recorder, admit_captured("set_capture_dependencies"));
+    return state_->device->answer("set_capture_dependencies", recorder->set_last(nodes));
   }
 
   /// Starts timing what this stream is given, until the result is ended or dropped. `name` may hold any bytes.
   [[nodiscard]] Expected<Scope<B>> scope(std::string_view name) {
     GPUX_TRY(admit("scope"));
+    GPUX_TRY(state_->refuse_in_capture("scope", "put the scope around the launch of the graph"));
     GPUX_TRY(auto interval, state_->device->answer("scope", detail::Interval<B>::begin(*state_, name)));
     return detail::Access::make<Scope<B>>(std::make_unique<detail::ScopeState<B>>(state_->device, std::move(interval)));
   }
@@ -295,17 +328,6 @@ class Stream {
  private:
   friend detail::Access;
   explicit Stream(std::unique_ptr<detail::StreamState<B>> state) : state_(std::move(state)) {}
-
-  template <class T>
-  static detail::ArgumentView view(const T& argument) {
-    static_assert(!(detail::AnyView<T> || detail::AnyTensor<T>) || detail::MemoryOf<T, B>,
-                  "this memory is ordinary, or belongs to another backend");
-    if constexpr (std::same_as<T, Argument>) {
-      return argument.view();
-    } else {
-      return detail::view_argument(argument);
-    }
-  }
 
   [[nodiscard]] Status admit(std::string_view operation) const {
     return state_ ? state_->device->admit(operation) : detail::empty_object(operation, "stream");
@@ -319,9 +341,14 @@ class Stream {
   [[nodiscard]] Expected<detail::EventState<B>*> admit(std::string_view operation, const Event<B>& event) const {
     GPUX_TRY(admit(operation));
     detail::EventState<B>* state = detail::Access::state(event).get();
-    if (state == nullptr) return detail::empty_object(operation, "event");
-    if (state->device != state_->device) return detail::foreign_object(operation, "event");
+    GPUX_TRY(detail::check_event(operation, state, state_->device));
     return state;
+  }
+
+  [[nodiscard]] Expected<std::shared_ptr<detail::Recorder<B>>> admit_captured(std::string_view operation) const {
+    GPUX_TRY(admit(operation));
+    if (auto recorder = state_->recorder()) return recorder;
+    return detail::failure(Errc::not_permitted, operation, ": the stream is not being captured");
   }
 
   template <class T, class From, class To>

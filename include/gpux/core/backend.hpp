@@ -25,6 +25,7 @@
 
 #include <gpux/core/backend/distant.hpp>
 #include <gpux/core/backend/gives.hpp>
+#include <gpux/core/backend/graph.hpp>
 #include <gpux/core/backend/memory.hpp>
 #include <gpux/core/backend/module.hpp>
 #include <gpux/core/backend/stream.hpp>
@@ -69,7 +70,8 @@ concept HasDevice =
 /// Holds for `Host`, `Cuda` and `Remote`: use it to constrain generic code. What it asks of a backend grows with the
 /// library.
 template <class B>
-concept Backend = std::convertible_to<decltype(B::name), std::string_view> && detail::HasPlatform<B> &&
-                  detail::HasDevice<B> && detail::HasMemory<B> && detail::HasStream<B> && detail::HasModule<B>;
+concept Backend =
+    std::convertible_to<decltype(B::name), std::string_view> && detail::HasPlatform<B> && detail::HasDevice<B> &&
+    detail::HasMemory<B> && detail::HasStream<B> && detail::HasModule<B> && detail::HasGraph<B>;
 
 }  // namespace gpux

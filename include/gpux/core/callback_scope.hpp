@@ -1,6 +1,7 @@
 // Knows whether this thread is inside a user's callback, where nothing may call a device or wait for one.
 #pragma once
 
+#include <memory>
 #include <thread>
 #include <utility>
 
@@ -32,6 +33,15 @@ inline Status refuse_in_callback(std::string_view operation) {
     return {};
   return failure(Errc::not_permitted, operation,
                  ": a callback may not call a device; have it signal another thread, and call from there");
+}
+
+/// Owns an object of the user's, which may hold a device's objects in turn: so it is destroyed as if in a callback.
+template <class Owner>
+std::shared_ptr<Owner> make_keeper(Owner owner) {
+  return {new Owner(std::move(owner)), [](Owner* kept) {
+            const CallbackScope scope;
+            delete kept;
+          }};
 }
 
 /// Runs `finish(object)` now, or on a thread of its own if this one is inside a callback. Should no thread be had,

@@ -25,6 +25,8 @@ class Handle {
   }
 
   [[nodiscard]] Native get() const noexcept { return native_; }
+  /// Gives the handle up without closing it.
+  void release() noexcept { native_ = Native{}; }
   explicit operator bool() const noexcept { return native_ != Native{}; }
 
  private:

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,9 +20,11 @@
 #include <gpux/cuda/context.hpp>
 #include <gpux/cuda/driver_pool.hpp>
 #include <gpux/cuda/event.hpp>
+#include <gpux/cuda/graph.hpp>
 #include <gpux/cuda/memory.hpp>
 #include <gpux/cuda/module.hpp>
 #include <gpux/cuda/nvtx.hpp>
+#include <gpux/cuda/steering.hpp>
 #include <gpux/cuda/stream.hpp>
 
 namespace gpux::detail::cuda {
@@ -31,7 +34,12 @@ class Device {
   Device(std::unique_ptr<Context> context, DeviceInfo info) : context_(std::move(context)), info_(std::move(info)) {}
 
   [[nodiscard]] const DeviceInfo& info() const { return info_; }
-  [[nodiscard]] Status sync() const { return context_->call(&Driver::context_synchronize); }
+
+  [[nodiscard]] Status sync() const {
+    const std::shared_lock lock(capture_mutex());
+    return context_->call(&Driver::context_synchronize);
+  }
+
   [[nodiscard]] Expected<Stream> create_stream(StreamOptions options) const {
     return Stream::create(*context_, options);
   }
@@ -67,6 +75,10 @@ class Device {
 
   [[nodiscard]] Expected<Module> load(const ModuleCode& code) const {
     return Module::load(*context_, code, info_.limits.shared_bytes_per_block);
+  }
+
+  [[nodiscard]] Expected<Graph> instantiate(const Plan& plan) const {
+    return Graph::instantiate(*context_, *steering_, plan);
   }
 
   [[nodiscard]] Expected<MemoryInfo> memory() const {
@@ -135,6 +147,7 @@ class Device {
   std::unique_ptr<Context> context_;
   DeviceInfo info_;
   std::unique_ptr<DriverPool> driver_pool_ = std::make_unique<DriverPool>(*context_);
+  std::unique_ptr<Steering> steering_ = std::make_unique<Steering>(*context_);
 };
 
 }  // namespace gpux::detail::cuda

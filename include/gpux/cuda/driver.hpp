@@ -9,6 +9,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/core/shared_library.hpp>
 #include <gpux/cuda/functions/context.hpp>
+#include <gpux/cuda/functions/graph.hpp>
 #include <gpux/cuda/functions/memory.hpp>
 #include <gpux/cuda/functions/module.hpp>
 #include <gpux/cuda/functions/stream.hpp>
@@ -20,6 +21,7 @@
   GPUX_DETAIL_CUDA_CONTEXT_FUNCTIONS(X) \
   GPUX_DETAIL_CUDA_MEMORY_FUNCTIONS(X)  \
   GPUX_DETAIL_CUDA_STREAM_FUNCTIONS(X)  \
+  GPUX_DETAIL_CUDA_GRAPH_FUNCTIONS(X)   \
   GPUX_DETAIL_CUDA_MODULE_FUNCTIONS(X)
 
 namespace gpux::detail::cuda {

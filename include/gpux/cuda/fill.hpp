@@ -24,49 +24,56 @@ inline std::span<const std::byte> shortest_period(std::span<const std::byte> pat
   return pattern;
 }
 
-/// `word` has 1, 2 or 4 bytes, and `to` is aligned to that.
-inline Status set_words(const Driver& driver, CUstream stream, CUdeviceptr to, std::span<const std::byte> word,
-                        std::size_t count) {
-  std::uint32_t value = 0;
-  std::memcpy(&value, word.data(), word.size());
-  switch (word.size()) {
-    case 1: return driver.set_8(to, static_cast<std::uint8_t>(value), count, stream);
-    case 2: return driver.set_16(to, static_cast<std::uint16_t>(value), count, stream);
-    default: return driver.set_32(to, value, count, stream);
-  }
+/// `count` words in each of `rows`. `word` has 1, 2 or 4 bytes, and `to` is aligned to that.
+inline CUDA_MEMSET_NODE_PARAMS words_at(CUdeviceptr to, std::span<const std::byte> word, std::size_t count,
+                                        const command::Repeat& rows = {}) {
+  CUDA_MEMSET_NODE_PARAMS words{to, rows.to_pitch, 0, static_cast<unsigned>(word.size()), count, rows.count};
+  std::memcpy(&words.value, word.data(), word.size());
+  return words;
 }
 
-/// As above, in each of `rows`.
-inline Status set_rows(const Driver& driver, CUstream stream, CUdeviceptr to, std::span<const std::byte> word,
-                       std::size_t count, const command::Repeat& rows) {
-  if (rows.count == 1) return set_words(driver, stream, to, word, count);
-  std::uint32_t value = 0;
-  std::memcpy(&value, word.data(), word.size());
-  switch (word.size()) {
-    case 1: return driver.set_rows_8(to, rows.to_pitch, static_cast<std::uint8_t>(value), count, rows.count, stream);
-    case 2: return driver.set_rows_16(to, rows.to_pitch, static_cast<std::uint16_t>(value), count, rows.count, stream);
-    default: return driver.set_rows_32(to, rows.to_pitch, value, count, rows.count, stream);
+/// Gives the parts of a fill to a stream, as a `Chain` gives them to a graph. The context is current.
+struct StreamSink {
+  const Driver& driver;
+  CUstream stream;
+
+  [[nodiscard]] Status copy(const command::Copy& command) const { return cuda::copy(driver, stream, command); }
+
+  [[nodiscard]] Status set(const CUDA_MEMSET_NODE_PARAMS& words) const {
+    switch (words.elementSize) {
+      case 1: return set_as<std::uint8_t>(words, driver.set_8, driver.set_rows_8);
+      case 2: return set_as<std::uint16_t>(words, driver.set_16, driver.set_rows_16);
+      default: return set_as<std::uint32_t>(words, driver.set_32, driver.set_rows_32);
+    }
   }
-}
+
+  template <class Word, class SetRow, class SetRows>
+  [[nodiscard]] Status set_as(const CUDA_MEMSET_NODE_PARAMS& words, const SetRow& set_row,
+                              const SetRows& set_rows) const {
+    const auto value = static_cast<Word>(words.value);
+    if (words.height == 1) return set_row(words.dst, value, words.width, stream);
+    return set_rows(words.dst, words.pitch, value, words.width, words.height, stream);
+  }
+};
 
 /// `part` is filled, and is the first of `count` such, `pitch` bytes apart. What is filled doubles: `length` is the
 /// member of `part` that grows with it.
-inline Status replicate(const Driver& driver, CUstream stream, command::Copy& part, std::size_t& length,
-                        std::size_t count, std::size_t pitch) {
+template <class Sink>
+Status replicate(Sink& sink, command::Copy& part, std::size_t& length, std::size_t count, std::size_t pitch) {
   const std::size_t unit = length;
   std::byte* const start = part.to;
   for (std::size_t filled = 1; filled < count; filled *= 2) {
     length = unit * std::min(filled, count - filled);
     part.to = start + (filled * pitch);
-    GPUX_TRY(copy(driver, stream, part));
+    GPUX_TRY(sink.copy(part));
   }
   length = unit * count;
   part.to = start;
   return {};
 }
 
-/// The context is current.
-inline Status fill(const Driver& driver, CUstream stream, const command::Fill& fill) {
+template <class Sink>
+Status fill(Sink& sink, const command::Fill& fill) {
   const CUdeviceptr to = device_pointer(fill.to);
   const std::span<const std::byte> pattern = shortest_period(fill.pattern);
   std::size_t word = sizeof(std::uint32_t);
@@ -82,17 +89,17 @@ inline Status fill(const Driver& driver, CUstream stream, const command::Fill& f
                      {1, row_pitch, row_pitch},
                      {1, plane_pitch, plane_pitch}};
   if (pattern.size() == word) {
-    GPUX_TRY(set_rows(driver, stream, to, pattern, fill.bytes / word, fill.rows));
+    GPUX_TRY(sink.set(words_at(to, pattern, fill.bytes / word, fill.rows)));
     part.bytes = fill.bytes;
     part.rows.count = fill.rows.count;
   } else {
     for (std::size_t offset = 0; offset < pattern.size(); offset += word) {
-      GPUX_TRY(set_words(driver, stream, to + offset, pattern.subspan(offset, word), 1));
+      GPUX_TRY(sink.set(words_at(to + offset, pattern.subspan(offset, word), 1)));
     }
-    GPUX_TRY(replicate(driver, stream, part, part.bytes, fill.bytes / pattern.size(), pattern.size()));
-    GPUX_TRY(replicate(driver, stream, part, part.rows.count, fill.rows.count, row_pitch));
+    GPUX_TRY(replicate(sink, part, part.bytes, fill.bytes / pattern.size(), pattern.size()));
+    GPUX_TRY(replicate(sink, part, part.rows.count, fill.rows.count, row_pitch));
   }
-  return replicate(driver, stream, part, part.planes.count, fill.planes.count, plane_pitch);
+  return replicate(sink, part, part.planes.count, fill.planes.count, plane_pitch);
 }
 
 }  // namespace gpux::detail::cuda

@@ -19,6 +19,8 @@
 #include <gpux/cuda/copy.hpp>
 #include <gpux/cuda/event.hpp>
 #include <gpux/cuda/fill.hpp>
+#include <gpux/cuda/foreign_work.hpp>
+#include <gpux/cuda/graph.hpp>
 #include <gpux/cuda/memory.hpp>
 #include <gpux/cuda/module.hpp>
 
@@ -79,7 +81,8 @@ class Stream {
   }
 
   Status submit(const command::Fill& command) {
-    return context_->with([&] { return fill(context_->driver(), native_handle(), command); });
+    const StreamSink sink{context_->driver(), native_handle()};
+    return context_->with([&] { return fill(sink, command); });
   }
 
   Status submit(command::Record<Event> record) {
@@ -91,6 +94,12 @@ class Stream {
   }
 
   Status submit(command::Callback callback) { return callbacks_.add(*context_, native_handle(), std::move(callback)); }
+
+  Status submit(command::Replay<Graph> replay) { return replay.graph->launch(native_handle()); }
+
+  Expected<step::Foreign> capture(UniqueFunction<>& work) const {
+    return context_->with([&] { return cuda::capture(*context_, native_handle(), work); });
+  }
 
   Status external(UniqueFunction<>& work) const {
     return context_->with([&] { return call_for_status(work); });

@@ -19,6 +19,7 @@
 #include <gpux/host/checker.hpp>
 #include <gpux/host/engine.hpp>
 #include <gpux/host/event.hpp>
+#include <gpux/host/graph.hpp>
 #include <gpux/host/health.hpp>
 #include <gpux/host/memory.hpp>
 #include <gpux/host/module.hpp>
@@ -59,6 +60,8 @@ class Device {
     GPUX_TRY(auto module, engine_->load(std::move(code.bytes), std::move(code.name)));
     return Module(std::move(module), info_.limits);
   }
+
+  [[nodiscard]] static Expected<Graph> instantiate(const Plan& plan) { return Graph(plan); }
 
   [[nodiscard]] Expected<MemoryInfo> memory() const { return device_budget_->info(); }
 

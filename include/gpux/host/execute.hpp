@@ -6,12 +6,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <variant>
 #include <vector>
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
+#include <gpux/core/plan.hpp>
 #include <gpux/core/rows.hpp>
 #include <gpux/core/worker_pool.hpp>
 #include <gpux/host/engine.hpp>
@@ -26,8 +28,17 @@ struct PackedLaunch {
   std::vector<std::byte> parameters;
 };
 
+class Event;
+using Plan = detail::Plan<Function, Event>;
+
+/// One launch of a graph; see replay.hpp.
+struct Replay {
+  std::shared_ptr<const Plan> plan;
+  std::vector<std::shared_ptr<Milestone>> milestones;  ///< For each of its records and waits.
+};
+
 using Command = std::variant<PackedLaunch, command::Copy, command::Fill, command::Record<Milestone>,
-                             command::Wait<Milestone>, command::Callback>;
+                             command::Wait<Milestone>, command::Callback, Replay>;
 
 // After a fault, work is skipped; events are still reached and callbacks still called, so that no wait hangs.
 

@@ -25,6 +25,7 @@ class Function {
 
   [[nodiscard]] const LoadedKernel& kernel() const { return *kernel_; }
   [[nodiscard]] KernelResources resources() const { return resources_; }
+  [[nodiscard]] Dim3 largest_grid() const { return limits_.grid; }
 
   [[nodiscard]] Expected<int> blocks_per_multiprocessor(int threads, std::size_t shared_bytes) const {
     return occupancy(limits_, threads, kernel_->static_shared_bytes() + shared_bytes);

@@ -18,8 +18,10 @@
 #include <gpux/host/checker.hpp>
 #include <gpux/host/event.hpp>
 #include <gpux/host/execute.hpp>
+#include <gpux/host/graph.hpp>
 #include <gpux/host/health.hpp>
 #include <gpux/host/module.hpp>
+#include <gpux/host/replay.hpp>
 
 namespace gpux::detail::host {
 
@@ -57,20 +59,19 @@ class Stream {
   static Status submit(command::Prefetch) { return {}; }
 
   Status submit(command::Record<Event> record) {
-    const auto milestone = std::make_shared<Milestone>();
-    if (may_skip_queue()) {
-      milestone->reach();
-    } else {
-      GPUX_TRY(enqueue(command::Record<Milestone>{milestone.get()}, {}, milestone));
-    }
-    record.event->set_latest(milestone);
+    GPUX_TRY(auto milestone, next_milestone());
+    record.event->set_latest(std::move(milestone));
     return {};
   }
 
-  Status submit(command::Wait<Event> wait) {
-    const auto milestone = wait.event->latest();
-    if (may_skip_queue() && milestone->is_reached()) return {};
-    return enqueue(command::Wait<Milestone>{milestone.get()}, {}, milestone);
+  Status submit(command::Wait<Event> wait) { return wait_for(wait.event->latest()); }
+
+  Status submit(command::Replay<Graph> replay) {
+    Graph& graph = *replay.graph;
+    if (graph.latest_end) GPUX_TRY(wait_for(graph.latest_end));
+    GPUX_TRY(graph.launch([this](Replay command) { return enqueue(std::move(command)); }));
+    GPUX_TRY(graph.latest_end, next_milestone());
+    return {};
   }
 
   Status submit(command::Callback callback) { return enqueue(std::move(callback)); }
@@ -145,6 +146,21 @@ class Stream {
     const bool is_record = std::holds_alternative<command::Record<Milestone>>(command);
     return queue().push({std::move(command), health_, std::move(bytes), std::move(milestone), std::move(checker)},
                         is_record);
+  }
+
+  Expected<std::shared_ptr<Milestone>> next_milestone() {
+    auto milestone = std::make_shared<Milestone>();
+    if (may_skip_queue()) {
+      milestone->reach();
+    } else {
+      GPUX_TRY(enqueue(command::Record<Milestone>{milestone.get()}, {}, milestone));
+    }
+    return milestone;
+  }
+
+  Status wait_for(const std::shared_ptr<Milestone>& milestone) {
+    if (may_skip_queue() && milestone->is_reached()) return {};
+    return enqueue(command::Wait<Milestone>{milestone.get()}, {}, milestone);
   }
 
   /// The source may change once this returns: so it is copied now, to the target or else aside.

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <utility>
 #include <vector>
 
@@ -55,6 +56,19 @@ class Timeline {
     }
     GPUX_TRY(stream_.submit(command::Record<Event>{&event}));
     return true;
+  }
+
+  /// As `external`, but the backend's own capture takes the work.
+  auto capture(UniqueFunction<>& work) {
+    const std::scoped_lock lock(capture_mutex_);
+    const ExternalScope scope(*this);
+    return stream_.capture(work);
+  }
+
+  /// For a thread that may not be the stream's user: a wait during such a capture would fail, and spoil it.
+  Status sync_between_captures() {
+    const std::shared_lock lock(capture_mutex_);
+    return sync();
   }
 
   Status sync() {
@@ -219,6 +233,7 @@ class Timeline {
   std::atomic<bool> is_foreign_ = false;
   std::atomic<bool> is_retired_ = false;  // Only a foreign stream is.
 
+  std::shared_mutex capture_mutex_;
   std::mutex fence_mutex_;
   std::deque<Fence> fences_;  // The oldest first.
   std::vector<Event> spare_events_;

@@ -41,7 +41,7 @@ class Frontier {
     Status first;
     for (const Mark& mark : marks_) {
       if (mark.timeline->is_known_past(mark.count)) continue;
-      Status status = mark.timeline->sync();
+      Status status = mark.timeline->sync_between_captures();
       if (first) first = std::move(status);
     }
     return first;

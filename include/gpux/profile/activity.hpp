@@ -9,6 +9,7 @@
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/plan.hpp>
 #include <gpux/core/rows.hpp>
 
 namespace gpux::detail::profile {
@@ -83,6 +84,11 @@ inline Activity describe(std::string_view, const command::CopyBatch& batch) {
 
 inline Activity describe(std::string_view, const command::Fill& fill) { return transfer("fill", total_bytes(fill)); }
 inline Activity describe(std::string_view, const command::Prefetch& each) { return transfer("prefetch", each.bytes); }
+
+template <class Graph>
+Activity describe(std::string_view, const command::Replay<Graph>&) {
+  return {Category::graph, "graph"};
+}
 
 template <class Event>
 Activity describe(std::string_view, const command::Wait<Event>&) {

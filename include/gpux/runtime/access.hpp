@@ -15,6 +15,11 @@ struct Access {
   static const auto& state(const Object& object) {
     return object.state_;
   }
+
+  template <class Object>
+  static auto view(const Object& object) {
+    return object.view();
+  }
 };
 
 }  // namespace gpux::detail

@@ -18,6 +18,7 @@
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/extent.hpp>
 #include <gpux/runtime/hooks.hpp>
+#include <gpux/runtime/stream_state.hpp>
 
 namespace gpux::detail {
 
@@ -69,18 +70,16 @@ class Allocator {
   using Shared = std::shared_ptr<Allocation<B>>;
 
   /// `stream` may be null.
-  Allocator(DeviceState<B>& device, MemoryKind kind, const Timeline<B>* stream = nullptr)
+  Allocator(DeviceState<B>& device, MemoryKind kind, StreamState<B>* stream = nullptr)
       : device_(device), kind_(kind), stream_(stream) {}
 
   [[nodiscard]] Expected<Shared> allocate(Elements elements, Placement placement) const {
     GPUX_TRY(device_.admit("allocate"));
     GPUX_TRY(const std::size_t bytes, elements.bytes());
     if (bytes == 0) return own({});
-    GPUX_TRY(device_.tripwires.allocation.pass());
-    Expected<Lot<B>> lot = device_.pool(kind_).take(request(bytes, placement));
-    if (!lot) [[unlikely]]
-      return refusal(lot.assume_error());
-    return own(std::move(lot.assume_value()));
+    if (may_be_captured()) [[unlikely]]
+      return allocate_if_captured(bytes, placement);
+    return allocate_now(bytes, placement);
   }
 
   /// All of them or none.
@@ -103,12 +102,28 @@ class Allocator {
     return device_.answer("allocate", Status(error)).error();
   }
 
+  [[nodiscard]] bool may_be_captured() const { return stream_ != nullptr && stream_->capture.is_set(); }
+
+  [[nodiscard, gnu::cold, gnu::noinline]] Expected<Shared> allocate_if_captured(std::size_t bytes,
+                                                                                Placement placement) const {
+    const auto recorder = stream_->recorder();
+    return recorder ? recorder->allocate(bytes) : allocate_now(bytes, placement);
+  }
+
+  [[nodiscard]] Expected<Shared> allocate_now(std::size_t bytes, Placement placement) const {
+    GPUX_TRY(device_.tripwires.allocation.pass());
+    Expected<Lot<B>> lot = device_.pool(kind_).take(request(bytes, placement));
+    if (!lot) [[unlikely]]
+      return refusal(lot.assume_error());
+    return own(std::move(lot.assume_value()));
+  }
+
   [[nodiscard]] Request request(std::size_t bytes, Placement placement) const {
-    return {bytes, stream_ != nullptr ? stream_->tally().get() : nullptr, placement};
+    return {bytes, stream_ != nullptr ? stream_->timeline->tally().get() : nullptr, placement};
   }
 
   [[nodiscard]] Shared own(Lot<B>&& lot) const {
-    if (stream_ != nullptr && !lot.range.empty()) range_ready(stream_->stream(), lot.range);
+    if (stream_ != nullptr && !lot.range.empty()) range_ready(stream_->timeline->stream(), lot.range);
     return std::allocate_shared<Allocation<B>>(Recycler<Allocation<B>>(), device_, kind_, std::move(lot));
   }
 
@@ -116,6 +131,13 @@ class Allocator {
                                                              Placement placement) const {
     std::vector<Shared> all;
     if (sizes.empty()) return all;
+    if (may_be_captured()) {
+      all.resize(sizes.size());
+      for (std::size_t i = 0; i < sizes.size(); ++i) {
+        GPUX_TRY(all[i], allocate_if_captured(sizes[i], placement));
+      }
+      return all;
+    }
     GPUX_TRY(device_.tripwires.allocation.pass());
     CachingPool<B>& pool = device_.pool(kind_);
     const std::size_t at_once = pool.may_pack() ? sizes.size() : 1;
@@ -128,7 +150,7 @@ class Allocator {
 
   DeviceState<B>& device_;
   MemoryKind kind_;
-  const Timeline<B>* stream_;
+  StreamState<B>* stream_;
 };
 
 }  // namespace gpux::detail

@@ -80,6 +80,7 @@ inline Expected<SortedBatch> checked_batch(std::span<const BatchEntry> entries, 
 template <class B>
 Status enqueue_batch(StreamState<B>& stream, const Device<B>& device, std::span<const BatchEntry> entries) {
   GPUX_TRY(SortedBatch batch, checked_batch(entries, stream.device.get()));
+  if (!batch.packed.empty() || !batch.single.empty()) GPUX_TRY(admit_ordinary_memory(stream));
   GPUX_TRY(const auto block, allocate_pinned<std::byte>(device, batch.packed_bytes));
   if (batch.direct.size() + batch.packed.size() + batch.single.size() > 0)
     GPUX_TRY(stream.device->tripwires.copy.pass());
@@ -98,6 +99,7 @@ Status enqueue_batch(StreamState<B>& stream, const Device<B>& device, std::span<
     }
   }
   if (!batch.direct.empty()) GPUX_TRY(stream.submit("copy", command::CopyBatch{batch.direct}));
+  for (const Endpoint& side : batch.held) stream.note_use(side.use());
   for (const command::Copy& copy : batch.single) GPUX_TRY(submit_copy(stream, copy));
   if (batch.has_ordinary_target) GPUX_TRY(stream.sync("copy"));
   std::ranges::for_each(unpacking, copy_rows);

@@ -15,6 +15,7 @@
 #include <gpux/core/fail_at.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/memory/caching_pool.hpp>
+#include <gpux/memory/gauge.hpp>
 #include <gpux/memory/reaper.hpp>
 #include <gpux/memory/staging.hpp>
 #include <gpux/memory/timelines.hpp>
@@ -80,6 +81,11 @@ struct DeviceState {
     return std::nullopt;
   }
 
+  [[nodiscard]] Expected<AddressInfo> locate(const std::byte* address) const {
+    if (const auto pooled = locate_in_pools(address)) return *pooled;
+    return backend.locate(address);
+  }
+
   /// For what takes device memory outside the pool: if that runs out, `make` is called again without the cache.
   template <class Make>
   [[nodiscard]] auto with_room(Make make) -> decltype(make()) {
@@ -97,6 +103,7 @@ struct DeviceState {
   std::unique_ptr<profile::Profiler<B>> profiler;  ///< Null unless profiling is on.
   Staging<B> staging{backend};
   std::atomic<int> dying_loans = 0;  ///< Registered or adopted memory that was dropped, and not yet released.
+  Gauge graph_bytes;
   Timelines<B> timelines;
   CachingPool<B> device_pool{backend, MemoryKind::device, timelines, reaper};
   CachingPool<B> pinned_pool{backend, MemoryKind::pinned, timelines, reaper};

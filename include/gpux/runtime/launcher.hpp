@@ -5,8 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
@@ -16,6 +19,7 @@
 #include <gpux/runtime/arguments.hpp>
 #include <gpux/runtime/launch_shape.hpp>
 #include <gpux/runtime/program_state.hpp>
+#include <gpux/runtime/recorder.hpp>
 #include <gpux/runtime/stream_state.hpp>
 
 namespace gpux::detail {
@@ -74,33 +78,53 @@ Status check_arguments(DeviceState<B>& device, const KernelInfo& kernel, std::sp
   return {};
 }
 
-/// Flattened, because the driver's own code leaves little of ours in the processor's caches: a call costs more here.
 template <class B>
-[[gnu::flatten]] Status enqueue_launch(StreamState<B>* stream, const KernelState<B>* kernel, const Launch& shape,
-                                       std::span<const ArgumentView> arguments) {
-  if (stream == nullptr) return empty_object("launch", "stream");
+Status check_launch(DeviceState<B>& device, const KernelState<B>* kernel, const Launch& shape,
+                    std::span<const ArgumentView> arguments) {
   if (kernel == nullptr) return empty_object("launch", "kernel");
-  DeviceState<B>& device = *stream->device;
   GPUX_TRY(device.admit("launch"));
   if (kernel->device != &device) return foreign_object("launch", "kernel");
-  const KernelInfo& info = *kernel->info;
-  GPUX_TRY(check_arguments(device, info, arguments));
-  if (const Status valid = check_shape(*kernel, shape); !valid) return refused_launch(valid.error(), info);
+  GPUX_TRY(check_arguments(device, *kernel->info, arguments));
+  if (const Status valid = check_shape(*kernel, shape); !valid) return refused_launch(valid.error(), *kernel->info);
+  return {};
+}
+
+template <class B>
+command::Launch<typename B::Function> launch_command(const KernelState<B>& kernel, const Launch& shape,
+                                                     std::span<const void* const> arguments) {
+  return {.function = &kernel.function,
+          .kernel = kernel.info,
+          .grid = narrow(shape.grid),
+          .block = narrow(shape.block),
+          .shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes),
+          .cooperative = shape.cooperative,
+          .arguments = arguments};
+}
+
+/// Nothing if the capture has ended.
+template <class B>
+[[gnu::cold, gnu::noinline]] std::optional<Status> capture_launch(StreamState<B>& stream,
+                                                                  const LaunchRequest<B>& request) {
+  const auto recorder = stream.recorder();
+  return recorder ? std::optional(recorder->launch(request)) : std::nullopt;
+}
+
+/// Flattened, because the driver's own code leaves little of ours in the processor's caches: a call costs more here.
+template <class B>
+[[gnu::flatten]] Status enqueue_launch(StreamState<B>* stream, const std::shared_ptr<const KernelState<B>>& kernel,
+                                       const Launch& shape, std::span<const ArgumentView> arguments) {
+  if (stream == nullptr) return empty_object("launch", "stream");
+  if (stream->capture.is_set()) [[unlikely]] {
+    if (auto captured = capture_launch(*stream, {kernel, shape, arguments})) return *std::move(captured);
+  }
+  GPUX_TRY(check_launch(*stream->device, kernel.get(), shape, arguments));
   if (volume(shape.grid) == 0) return {};
-  GPUX_TRY(device.tripwires.launch.pass());
+  GPUX_TRY(stream->device->tripwires.launch.pass());
 
   constexpr std::size_t usual_count = 256;
   Scratch<const void*, usual_count> addresses(arguments.size());
   std::ranges::transform(arguments, addresses.span().begin(), &ArgumentView::value);
-  return stream->submit("launch", command::Launch<typename B::Function>{
-                                      .function = &kernel->function,
-                                      .kernel = &info,
-                                      .grid = narrow(shape.grid),
-                                      .block = narrow(shape.block),
-                                      .shared_bytes = static_cast<std::uint32_t>(shape.shared_bytes),
-                                      .cooperative = shape.cooperative,
-                                      .arguments = addresses.span(),
-                                  });
+  return stream->submit("launch", launch_command(*kernel, shape, addresses.span()));
 }
 
 }  // namespace gpux::detail

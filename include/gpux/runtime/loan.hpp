@@ -20,16 +20,8 @@
 
 namespace gpux::detail {
 
-/// Keeps lent memory alive. It is the user's code, and may hold objects of this very device: so it goes as a callback.
+/// Keeps lent memory alive; see `make_keeper`.
 using Keeper = std::shared_ptr<void>;
-
-template <class Owner>
-Keeper make_keeper(Owner owner) {
-  return Keeper(new Owner(std::move(owner)), [](Owner* kept) {
-    const CallbackScope scope;
-    delete kept;
-  });
-}
 
 struct LoanTerms {
   MemoryKind kind = MemoryKind::pinned;

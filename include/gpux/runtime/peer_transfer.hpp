@@ -65,6 +65,8 @@ Status enqueue_peer_copy(StreamState<A>* source, const Endpoint& from, StreamSta
   if (source == nullptr || target == nullptr) return empty_object("copy", "stream");
   GPUX_TRY(source->device->admit("copy"));
   GPUX_TRY(target->device->admit("copy"));
+  GPUX_TRY(source->refuse_in_capture("copy_between"));
+  GPUX_TRY(target->refuse_in_capture("copy_between"));
   GPUX_TRY(const command::Copy copy, checked_copy(from, source->device.get(), to, target->device.get(), element_size));
   if (copy.bytes == 0) return {};
   GPUX_TRY(target->device->tripwires.copy.pass());

@@ -7,10 +7,12 @@
 #include <utility>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/rare.hpp>
 #include <gpux/memory/timeline.hpp>
 #include <gpux/profile/probe.hpp>
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/hooks.hpp>
+#include <gpux/runtime/recorder.hpp>
 
 namespace gpux::detail {
 
@@ -41,11 +43,33 @@ struct StreamState {
 
   template <class Command>
   Status submit(std::string_view operation, Command command) {
+    if (capture.is_set()) [[unlikely]] {
+      if (const auto taker = recorder()) return taker->take(operation, command);
+    }
     const auto give = [&] { return timeline->submit(std::move(command)); };
     return device->answer(operation, profile::observe(probe, *timeline, operation, command, give));
   }
 
+  /// Null unless the stream is being captured.
+  [[nodiscard, gnu::noinline]] std::shared_ptr<Recorder<B>> recorder() {
+    std::shared_ptr<Recorder<B>> taker = capture.get();
+    if (!taker || taker->status() != CaptureStatus::none) return taker;
+    capture.clear(taker.get());
+    return nullptr;
+  }
+
+  Status refuse_in_capture(std::string_view operation, std::string_view advice = Recorder<B>::usual_advice) {
+    const auto taker = capture.is_set() ? recorder() : nullptr;
+    return taker ? taker->refuse(operation, advice) : Status();
+  }
+
+  /// Names memory that the latest command uses, should a graph have taken that.
+  void note_use(const ExtentUse& memory) {
+    if (const auto taker = capture.is_set() ? recorder() : nullptr) taker->depend_on(memory);
+  }
+
   Status sync(std::string_view operation) {
+    GPUX_TRY(refuse_in_capture(operation));
     GPUX_TRY(device->answer(operation, timeline->sync()));
     return device->answer(operation, seen_done(timeline->stream()));
   }
@@ -54,6 +78,7 @@ struct StreamState {
   /// Null unless profiling is on. Between two members that each launch reads, it costs no further line of cache.
   std::shared_ptr<profile::Probe<B>> probe;
   std::shared_ptr<Timeline<B>> timeline;
+  Rare<Recorder<B>> capture;
   int priority;
 };
 
@@ -66,13 +91,31 @@ struct EventState {
   EventState& operator=(const EventState&) = delete;
 
   ~EventState() {
-    device->reaper.release_soon([dropped = std::move(backend)] {});
+    auto release = [dropped = std::move(backend)] {};
+    if (is_in_graph) {
+      device->reaper.release_after_work(std::move(release));
+    } else {
+      device->reaper.release_soon(std::move(release));
+    }
+  }
+
+  void note_record() {
+    was_recorded = true;
+    captured.set(nullptr);
   }
 
   DeviceOwner<B> device;
   typename B::Event backend;
   bool is_timed;
   std::atomic<bool> was_recorded = false;
+  std::atomic<bool> is_in_graph = false;
+  Rare<CapturedRecord<B>> captured;  ///< Set while its latest record is one in a capture.
 };
+
+template <class B>
+Status check_event(std::string_view operation, const EventState<B>* event, const DeviceOwner<B>& device) {
+  if (event == nullptr) return empty_object(operation, "event");
+  return event->device == device ? Status() : foreign_object(operation, "event");
+}
 
 }  // namespace gpux::detail

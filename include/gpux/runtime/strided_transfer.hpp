@@ -114,7 +114,10 @@ Status enqueue_strided_copy(StreamState<B>& stream, const StridedEndpoint& from,
   if (sides_may_overlap(copy)) {
     return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another tensor");
   }
-  return is_worth_packing(copy) ? submit_packed(stream, copy) : submit_strided(stream, copy);
+  GPUX_TRY(is_worth_packing(copy) ? submit_packed(stream, copy) : submit_strided(stream, copy));
+  stream.note_use(from.first.use());
+  stream.note_use(to.first.use());
+  return {};
 }
 
 template <class B>
@@ -128,10 +131,12 @@ Status enqueue_strided_fill(StreamState<B>& stream, const ExtentUse& first, Layo
   GPUX_TRY(check_target("fill", places, layout));
   places = folded(std::move(places));
   GPUX_TRY(check_blocks("fill", places));
-  return places.for_each_block([&](const command::Copy& block) {
+  GPUX_TRY(places.for_each_block([&](const command::Copy& block) {
     return stream.submit("fill",
                          command::Fill{block.to, block.bytes, pattern, block.rows, block.planes, block.to_kind});
-  });
+  }));
+  stream.note_use(first);
+  return {};
 }
 
 }  // namespace gpux::detail

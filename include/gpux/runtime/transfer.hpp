@@ -22,6 +22,7 @@ class Endpoint {
   explicit Endpoint(std::span<const std::byte> ordinary) : ordinary_(ordinary) {}
 
   [[nodiscard]] Status check(const void* device) const { return use_ ? use_.check(device) : Status(); }
+  [[nodiscard]] const ExtentUse& use() const { return use_; }
   [[nodiscard]] MemoryKind kind() const { return use_ ? use_.origin().kind : MemoryKind::ordinary; }
   [[nodiscard]] std::size_t bytes() const { return use_ ? use_.extent().bytes : ordinary_.size(); }
 
@@ -51,9 +52,18 @@ inline Expected<command::Copy> checked_copy(const Endpoint& from, const void* fr
   return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another buffer");
 }
 
+template <class B>
+Status admit_ordinary_memory(StreamState<B>& stream) {
+  return stream.refuse_in_capture("copy",
+                                  "a graph cannot copy ordinary memory, so use allocate_pinned or register_memory");
+}
+
 /// Returns once an ordinary side is done with.
 template <class B>
 Status submit_copy(StreamState<B>& stream, const command::Copy& copy) {
+  if (copy.from_kind == MemoryKind::ordinary || copy.to_kind == MemoryKind::ordinary) {
+    GPUX_TRY(admit_ordinary_memory(stream));
+  }
   if constexpr (B::Stream::wants_staging) {
     Staging<B>& staging = stream.device->staging;
     if (const StagingPlan plan = staging.plan(copy); plan.threads > 0) {
@@ -71,15 +81,20 @@ Status enqueue_copy(StreamState<B>& stream, const Endpoint& from, const Endpoint
   if (from.bytes() == 0) return {};
   if (copy.bytes == 0) return copy.to_kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
   GPUX_TRY(stream.device->tripwires.copy.pass());
-  return submit_copy(stream, copy);
+  GPUX_TRY(submit_copy(stream, copy));
+  stream.note_use(from.use());
+  stream.note_use(to.use());
+  return {};
 }
 
 template <class B>
 Status enqueue_fill(StreamState<B>& stream, const ExtentUse& to, std::span<const std::byte> pattern) {
   if (const Status usable = to.check(stream.device.get()); !usable) return in_context(usable.error(), "fill");
   if (to.extent().bytes == 0) return {};
-  return stream.submit("fill",
-                       command::Fill{to.extent().address, to.extent().bytes, pattern, {}, {}, to.origin().kind});
+  GPUX_TRY(
+      stream.submit("fill", command::Fill{to.extent().address, to.extent().bytes, pattern, {}, {}, to.origin().kind}));
+  stream.note_use(to);
+  return {};
 }
 
 }  // namespace gpux::detail

@@ -59,7 +59,8 @@ struct Access {
   std::uint64_t region = 0;  ///< Where the memory begins.
   /// Set if the memory has storage. Once that is gone, the same addresses are other memory.
   std::optional<std::weak_ptr<const void>> storage{};
-  unsigned stream = 0;     ///< Its number in reports.
+  unsigned stream = 0;  ///< Its number in reports.
+  bool is_in_graph = false;
   std::uint64_t tick = 0;  ///< The command's place in that stream's work.
 
   [[nodiscard]] bool is_stale() const { return storage && storage->expired(); }

@@ -1,15 +1,15 @@
-// Runs one command in its turn, and enters what it does in the ledger.
+// Gives a command its place in the order of a checked device, from its submission until it has run.
 #pragma once
 
-#include <chrono>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <utility>
 #include <variant>
-#include <vector>
 
 #include <gpux/core/commands.hpp>
+#include <gpux/host/check/streams/checked_graph.hpp>
+#include <gpux/host/check/streams/checked_work.hpp>
 #include <gpux/host/check/streams/ledger.hpp>
 #include <gpux/host/checker.hpp>
 #include <gpux/host/execute.hpp>
@@ -19,7 +19,7 @@ namespace gpux::detail::host::check::streams {
 class CheckedCommand final : public CommandChecker {
  public:
   CheckedCommand(Ledger& ledger, std::size_t track, const Command& command)
-      : ledger_(ledger), track_(track), is_callback_(std::holds_alternative<command::Callback>(command)) {
+      : ledger_(ledger), track_(track), is_callback_(calls_back(command)) {
     const bool is_work = !std::holds_alternative<command::Record<Milestone>>(command) &&
                          !std::holds_alternative<command::Wait<Milestone>>(command);
     const std::scoped_lock lock(ledger_.mutex);
@@ -27,7 +27,8 @@ class CheckedCommand final : public CommandChecker {
     clock_ = ledger_.order.submit(track_, is_work);
     if (is_callback_) ++ledger_.queued_callbacks;
     const auto* copy = std::get_if<command::Copy>(&command);
-    if (copy != nullptr && is_shared_with_host(copy->from_kind)) ledger_.watch_upload(track_, tick(), *copy);
+    if (copy != nullptr && is_shared_with_host(copy->from_kind))
+      ledger_.watch_upload(track_, tick_of(clock_, track_), *copy);
   }
 
   CheckedCommand(const CheckedCommand&) = delete;
@@ -44,80 +45,19 @@ class CheckedCommand final : public CommandChecker {
   }
 
  private:
-  // How long other streams wait for work, and for what is likely to be waiting itself.
-  static constexpr std::chrono::milliseconds patience_with_work{2000};
-  static constexpr std::chrono::milliseconds patience_with_waits{50};
-
-  [[nodiscard]] std::uint64_t tick() const { return tick_of(clock_, track_); }
-
-  [[nodiscard]] std::unique_lock<std::mutex> begin(std::chrono::milliseconds patience) {
-    ledger_.turns.begin(track_, serial_, patience);
-    std::unique_lock lock(ledger_.mutex);
-    ledger_.order.stream_learns(track_, clock_);
-    return lock;
+  static bool calls_back(const Command& command) {
+    const auto is_call = [](const Plan::Step& each) { return std::holds_alternative<step::Call>(each.work); };
+    const auto* replay = std::get_if<Replay>(&command);
+    return replay != nullptr ? std::ranges::any_of(replay->plan->steps, is_call)
+                             : std::holds_alternative<command::Callback>(command);
   }
 
-  /// `work` runs without the lock. `finish` runs with it, and gives what the work used.
-  template <class Work, class Finish>
-  void run_work(Work work, Finish finish) {
-    auto lock = begin(patience_with_work);
-    ledger_.uploads.arm(track_, tick());
-    ++ledger_.running_work;
-    lock.unlock();
-    work();
-    lock.lock();
-    --ledger_.running_work;
-    if (ledger_.health.status()) ledger_.add_uses(track_, finish());
-    ledger_.report_refills();
+  template <class Work>
+  void check(Work& work) {
+    CheckedWork(ledger_, {track_, serial_}, track_, clock_).check(work);
   }
 
-  void check(const PackedLaunch& launch) {
-    std::vector<Footprint> footprints;
-    run_work([&] { execute(launch, ledger_.health, serial_, &footprints); },
-             [&] { return uses_of(ledger_.space, std::move(footprints)); });
-  }
-
-  void check(const command::Copy& copy) {
-    run_work([&] { execute(copy, ledger_.health); },
-             [&] {
-               ledger_.shadow.copy(copy);
-               return uses_of(ledger_.space, copy);
-             });
-  }
-
-  void check(const command::Fill& fill) {
-    run_work([&] { execute(fill, ledger_.health); },
-             [&] {
-               ledger_.shadow.fill(fill);
-               return std::vector{whole_use(ledger_.space, "fill", Mode::write, written_by(fill))};
-             });
-  }
-
-  /// It touches no memory, and so needs no turn.
-  void check(const command::Record<Milestone>& record) {
-    const std::scoped_lock lock(ledger_.mutex);
-    ledger_.order.stream_learns(track_, clock_);
-    record.event->clock = ledger_.order.clock(track_);
-    execute(record, ledger_.health);
-  }
-
-  void check(const command::Wait<Milestone>& wait) {
-    auto lock = begin(patience_with_waits);
-    lock.unlock();
-    execute(wait, ledger_.health);
-    lock.lock();
-    ledger_.order.stream_learns(track_, wait.event->clock);
-  }
-
-  /// A callback is the host: it may tell other threads what has finished, and wait for what they know.
-  void check(command::Callback& callback) {
-    auto lock = begin(patience_with_waits);
-    ledger_.host_learns(ledger_.order.clock(track_));
-    lock.unlock();
-    execute(callback, ledger_.health);
-    lock.lock();
-    ledger_.order.stream_learns(track_, ledger_.order.host());
-  }
+  void check(Replay& replay) { CheckedGraph::check(ledger_, {track_, serial_}, clock_, replay); }
 
   Ledger& ledger_;
   std::size_t track_;

@@ -37,6 +37,7 @@ struct Ledger {
   void add_uses(std::size_t track, std::vector<Use> uses) {
     for (Use& use : uses) {
       use.access.stream = order.stream(track);
+      use.access.is_in_graph = order.is_lane(track);
       if (writes(use.access.mode)) uploads.excuse(use.ranges);
       if (const auto race = order.add(track, use.access, use.ranges)) health.fail(report_race(use.access, *race));
     }

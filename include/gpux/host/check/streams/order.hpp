@@ -43,12 +43,26 @@ class Order {
     return static_cast<std::size_t>(track - tracks_.begin());
   }
 
+  /// A track for one step of a graph that was launched on `track`. The step comes after `clock`, which gains its tick.
+  /// A lane serves whichever step knows all that it has run, so there are as many as there are branches at once.
+  std::size_t take_lane(std::size_t track, Clock& clock) {
+    std::size_t lane = 0;
+    while (lane < tracks_.size() && (!tracks_[lane].is_lane || tracks_[lane].last_tick > tick_of(clock, lane))) ++lane;
+    if (lane == tracks_.size()) tracks_.push_back({.is_open = true, .is_lane = true});
+    tracks_[lane].stream = stream(track);
+    clock.resize(tracks_.size());
+    clock[lane] = ++tracks_[lane].last_tick;
+    tracks_[lane].clock = clock;
+    return lane;
+  }
+
   void close_track(std::size_t track) {
     tracks_[track].is_open = false;
     join_into(closed_, tracks_[track].clock);
   }
 
   [[nodiscard]] unsigned stream(std::size_t track) const { return tracks_[track].stream; }
+  [[nodiscard]] bool is_lane(std::size_t track) const { return tracks_[track].is_lane; }
   [[nodiscard]] const Clock& host() const { return host_; }
   [[nodiscard]] const Clock& clock(std::size_t track) const { return tracks_[track].clock; }
 
@@ -109,6 +123,7 @@ class Order {
   struct Track {
     unsigned stream = 0;
     bool is_open = false;
+    bool is_lane = false;
     std::uint64_t first_tick = 0;  ///< This stream's ticks lie above it.
     std::uint64_t last_tick = 0;   ///< Of the work submitted.
     Clock clock{};                 ///< Of the commands begun.

@@ -14,6 +14,7 @@
 namespace gpux::detail::host::check::streams {
 
 inline constexpr const char* allocation_work = "allocate";
+inline constexpr const char* discard_work = "allocate or free";
 
 inline std::string words_for(const Finding::Memory& memory) {
   return concat("offset ", memory.offset, " of a ", memory.size, "-byte ", memory.name);
@@ -25,7 +26,7 @@ inline std::string words_for(const Access& access) {
   if (party.work == allocation_work && !party.thread) return concat("allocated in the order of stream ", access.stream);
   std::string words = concat(writes(access.mode) ? "written by " : "read by ", party.work);
   if (access.memory.argument) words += concat(" (argument ", *access.memory.argument, ')');
-  words += concat(" on stream ", access.stream);
+  words += concat(access.is_in_graph ? " in a graph" : "", " on stream ", access.stream);
   if (party.ptx_line == 0) return words;
   const std::string in_ptx = concat("PTX line ", party.ptx_line, ": ", party.instruction);
   if (party.source_line == 0) return concat(words, ", first at ", in_ptx);
@@ -37,10 +38,19 @@ inline Error report_race(const Access& later, const Race& race) {
   Finding::Memory memory = later.memory;
   memory.offset = static_cast<std::int64_t>(race.address - later.region);
   if (!memory.argument) memory.argument = earlier.memory.argument;
-  const std::string message = concat("nothing orders two streams' uses of ", words_for(memory), "\n  ",
-                                     words_for(later), "\n  ", words_for(earlier), "\n  record an event on stream ",
-                                     earlier.stream, " and have stream ", later.stream, " wait for it");
+  const bool is_one_graph = later.is_in_graph && earlier.is_in_graph && later.stream == earlier.stream;
+  const std::string advice = is_one_graph ? "make one of the nodes wait for the other"
+                                          : concat("record an event on stream ", earlier.stream, " and have stream ",
+                                                   later.stream, " wait for it");
+  const std::string message =
+      concat("nothing orders two ", is_one_graph ? "nodes" : "streams", "' uses of ", words_for(memory), "\n  ",
+             words_for(later), "\n  ", words_for(earlier), "\n  ", advice);
   return Error::fault({FaultKind::stream_race, {later.party, earlier.party}, std::move(memory)}, message);
+}
+
+inline Error report_undefined(const Access& read) {
+  return Error::fault({FaultKind::uninitialized, {read.party}, read.memory},
+                      concat(read.party.work, " reads ", words_for(read.memory), ", which was never given a value"));
 }
 
 inline Error report_refill(const Access& upload) {

@@ -1,12 +1,14 @@
 // What the checkers know of buffers: which bytes have been given a value, and which buffers were freed.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <deque>
 #include <memory>
 #include <set>
+#include <span>
 #include <utility>
 
 #include <gpux/core/rows.hpp>
@@ -57,6 +59,16 @@ class Shadow {
       const auto region = space_.nearest(begin);
       if (region->defined != nullptr) std::memset(region->defined, 0xFF, region->size);
     }
+  }
+
+  void undefine(std::span<const std::byte> bytes) const {
+    if (std::byte* defined = defined_at(bytes.data())) std::memset(defined, 0, bytes.size());
+  }
+
+  [[nodiscard]] bool is_defined(std::span<const std::byte> bytes) const {
+    const std::byte* defined = defined_at(bytes.data());
+    return defined == nullptr ||
+           std::all_of(defined, defined + bytes.size(), [](std::byte bits) { return bits == ~std::byte{}; });
   }
 
   void fill(const command::Fill& fill) const { define(fill); }
