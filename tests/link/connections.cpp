@@ -5,10 +5,9 @@
 #include "echo.hpp"
 #include "tools/scratch.hpp"
 
+namespace gpux::test {
 namespace {
 
-using namespace gpux;
-using namespace gpux::test;
 using namespace std::chrono_literals;
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
@@ -200,3 +199,4 @@ TEST_CASE("a server that cannot start says why") {
 }
 
 }  // namespace
+}  // namespace gpux::test

@@ -7,10 +7,8 @@
 #include "support/memory_channel.hpp"
 #include "tools/scratch.hpp"
 
+namespace gpux::test {
 namespace {
-
-using namespace gpux;
-using namespace gpux::test;
 
 constexpr std::size_t limit = detail::remote::smallest_frame_limit;
 
@@ -75,3 +73,4 @@ TEST_CASE("a frame over the limit is refused by its size alone, and the first er
 }
 
 }  // namespace
+}  // namespace gpux::test

@@ -9,11 +9,15 @@
 #include "echo.hpp"
 #include "tools/scratch.hpp"
 
+namespace gpux::detail::remote::network {
 namespace {
 
-using namespace gpux;
-using namespace gpux::detail::remote;
-using namespace gpux::test;
+using test::echo_token;
+using test::echoes;
+using test::EchoServer;
+using test::fails;
+using test::PlainSocket;
+using test::Relay;
 using namespace std::chrono_literals;
 
 Status connect_to_fake(const PlainSocket& door, Connection connection = {}) {
@@ -233,3 +237,4 @@ TEST_CASE("after the handshake, a frame that is too large or cut short ends that
 }
 
 }  // namespace
+}  // namespace gpux::detail::remote::network

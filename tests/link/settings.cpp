@@ -10,10 +10,9 @@
 #include "support/fails.hpp"
 #include "tools/scratch.hpp"
 
+namespace gpux::detail::remote::network {
 namespace {
 
-using namespace gpux;
-using namespace gpux::detail::remote;
 using namespace std::chrono_literals;
 using namespace std::string_literals;
 using test::fails;
@@ -181,3 +180,4 @@ TEST_CASE("a server's limits have limits") {
 }
 
 }  // namespace
+}  // namespace gpux::detail::remote::network

@@ -12,7 +12,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 inline constexpr std::uint16_t default_port = 7470;
 
@@ -87,4 +87,4 @@ inline Expected<std::vector<Address>> parse_addresses(std::string_view text) {
   return addresses;
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

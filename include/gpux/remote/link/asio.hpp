@@ -24,11 +24,11 @@ namespace boost {
 }  // namespace boost
 #endif
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 namespace asio = boost::asio;
 
 using AsioError = boost::system::error_code;
 using Tcp = asio::ip::tcp;
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

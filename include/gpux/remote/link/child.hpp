@@ -23,7 +23,7 @@
 #include <gpux/core/guard.hpp>
 #include <gpux/core/message.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 /// A forked process has only the thread that forked it, and locks that the others held stay locked.
 inline Status check_single_threaded() {
@@ -122,4 +122,4 @@ inline Status try_in_child(const std::function<Status()>& attempt) {
   return Error(static_cast<Errc>(report[0]), std::string(&report[1], static_cast<std::size_t>(size) - 1));
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

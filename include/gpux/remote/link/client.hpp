@@ -18,7 +18,7 @@
 #include <gpux/remote/link/tcp_channel.hpp>
 #include <gpux/remote/link/token.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 /// A `Connection`, checked, once the environment has filled its gaps.
 struct ClientSettings {
@@ -103,4 +103,4 @@ inline Expected<std::vector<std::unique_ptr<Channel>>> connect_to_all(const Conn
   return channels;
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

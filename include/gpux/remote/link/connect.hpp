@@ -24,7 +24,7 @@ namespace gpux::detail::remote {
 [[gnu::used, gnu::visibility("default")]]
 #endif
 inline Expected<std::vector<std::unique_ptr<Channel>>> open_channels(const Connection& connection) {
-  return connect_to_all(connection);
+  return network::connect_to_all(connection);
 }
 
 }  // namespace gpux::detail::remote

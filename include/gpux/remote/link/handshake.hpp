@@ -21,7 +21,7 @@
 #include <gpux/remote/link/terms.hpp>
 #include <gpux/remote/link/transport.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 /// The first bytes either way, in every version.
 struct Banner {
@@ -163,4 +163,4 @@ inline Expected<Terms> greet_client(Transport& transport, const Terms& own, std:
   return terms;
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

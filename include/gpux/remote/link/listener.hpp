@@ -22,7 +22,7 @@
 #include <gpux/remote/link/child.hpp>
 #include <gpux/remote/link/visit.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 /// Of connections that have yet to prove the token. A further one takes the place of one of them.
 inline constexpr std::size_t most_strangers = 64;
@@ -195,4 +195,4 @@ inline Status listen_and_serve(const ServerOptions& options, const Service& serv
   });
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

@@ -17,7 +17,7 @@
 #include <gpux/remote/link/address.hpp>
 #include <gpux/remote/link/asio.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 using Clock = std::chrono::steady_clock;
 using Endpoints = std::vector<Tcp::endpoint>;
@@ -80,4 +80,4 @@ inline Expected<Endpoints> resolve(const Address& address, Clock::time_point dea
   return std::move(*lookup->result);
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

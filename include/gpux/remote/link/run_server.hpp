@@ -21,7 +21,7 @@ namespace gpux::detail::remote {
 [[gnu::used, gnu::visibility("default")]]
 #endif
 inline Status run_server(const ServerOptions& options, const Service& service) {
-  return listen_and_serve(options, service);
+  return network::listen_and_serve(options, service);
 }
 
 }  // namespace gpux::detail::remote

@@ -13,7 +13,7 @@
 #include <gpux/remote/link/tls_context.hpp>
 #include <gpux/remote/link/token.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 inline constexpr int most_clients = 4096;
 
@@ -73,4 +73,4 @@ inline Expected<ServerSettings> server_settings(const ServerOptions& options) {
   return settings;
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

@@ -22,7 +22,7 @@
 #include <gpux/remote/link/channel.hpp>
 #include <gpux/remote/link/resolve.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 /// Whether one of `poll`'s events, an error or a hang-up comes before the deadline.
 inline bool wait_for_event(int descriptor, short events, Clock::time_point deadline) {
@@ -139,4 +139,4 @@ class Socket {
   std::atomic<std::uint64_t> bytes_read_ = 0;
 };
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

@@ -18,7 +18,7 @@
 #include <gpux/remote/link/terms.hpp>
 #include <gpux/remote/link/transport.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 /// The thread looks only at the socket, so it does its job whatever the threads that send and receive are doing.
 class TcpChannel final : public Channel {
@@ -76,4 +76,4 @@ class TcpChannel final : public Channel {
   std::thread watcher_;
 };
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

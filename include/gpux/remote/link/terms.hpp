@@ -11,7 +11,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/remote/link/channel.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 struct Terms {
   bool tls = false;
@@ -54,4 +54,4 @@ inline Expected<std::chrono::milliseconds> parse_seconds(std::string_view name, 
   return time;
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

@@ -16,7 +16,7 @@
 #include <gpux/remote/link/socket.hpp>
 #include <gpux/remote/link/tls_context.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 using Digest = std::array<unsigned char, 32>;
 
@@ -148,4 +148,4 @@ class Tls {
   OpenSsl<BIO> rings_;
 };
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

@@ -15,7 +15,7 @@
 #include <gpux/core/handle.hpp>
 #include <gpux/core/message.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 static_assert(OPENSSL_VERSION_NUMBER >= 0x30000000, "gpux needs OpenSSL 3.0 or later");
 
@@ -109,4 +109,4 @@ inline Expected<TlsContext> server_tls_context(const std::filesystem::path& cert
   return context;
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

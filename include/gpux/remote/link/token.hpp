@@ -21,7 +21,7 @@
 #include <gpux/core/read_file.hpp>
 #include <gpux/remote/link/address.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 inline constexpr std::size_t longest_token = 1024;
 
@@ -133,4 +133,4 @@ inline Expected<std::string> read_or_make_token(const std::filesystem::path& fil
   return read_token(file);
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

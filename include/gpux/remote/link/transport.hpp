@@ -11,7 +11,7 @@
 #include <gpux/remote/link/socket.hpp>
 #include <gpux/remote/link/tls.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 struct Transport {
   Status write(std::span<const Bytes> pieces) { return tls ? tls->write(pieces) : socket.write(pieces); }
@@ -41,4 +41,4 @@ struct Transport {
   std::optional<Tls> tls;
 };
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network

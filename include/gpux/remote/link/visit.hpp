@@ -17,7 +17,7 @@
 #include <gpux/remote/link/service.hpp>
 #include <gpux/remote/link/tcp_channel.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux::detail::remote::network {
 
 /// How long a session has to end by itself once its connection has. A kernel that never ends would keep it for ever.
 inline constexpr std::chrono::seconds time_to_leave{1};
@@ -61,4 +61,4 @@ inline void visit(int descriptor, const Tcp::endpoint& peer, int line, const Ser
   settings.log(concat("refused ", client_name(peer), ": ", refusal.error().message()));
 }
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux::detail::remote::network
