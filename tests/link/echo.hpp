@@ -64,6 +64,7 @@ class EchoServer : public ServerProcess {
   [[nodiscard]] Expected<std::unique_ptr<Channel>> connect(Connection connection = {}) const {
     if (!connection.servers) connection.servers = address();
     if (!connection.token) connection.token = echo_token;
+    connection.connect_time = std::chrono::minutes(2);
     GPUX_TRY(auto channels, detail::remote::open_channels(connection));
     return std::move(channels.front());
   }

@@ -14,6 +14,7 @@
 #include <system_error>
 #include <utility>
 
+#include <dlfcn.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -29,7 +30,8 @@ namespace gpux::detail::remote::network {
 inline Status check_single_threaded() {
   std::error_code error;
   const auto threads = std::distance(std::filesystem::directory_iterator("/proc/self/task", error), {});
-  if (threads <= 1) return {};
+  const bool has_thread_sanitizer = dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;  // Its own thread is fit to fork.
+  if (threads <= (has_thread_sanitizer ? 2 : 1)) return {};
   return failure(Errc::not_permitted, "this process has ", threads,
                  " threads, but a server forks; serve before opening a platform or starting a thread");
 }
