@@ -15,6 +15,7 @@
 #include <gpux/runtime/extent.hpp>
 #include <gpux/span.hpp>
 #include <gpux/tensor_view.hpp>
+#include <gpux/texture.hpp>
 
 namespace gpux {
 namespace detail {
@@ -24,6 +25,9 @@ template <class T>
 ArgumentView view_argument(const T& argument) {
   if constexpr (AnyView<T> || AnyTensor<T>) {
     return {address_type, static_cast<const void*>(&extent_of(argument).address), use_of(argument)};
+  } else if constexpr (AnyTexture<T>) {
+    const TextureArgument& texture = Access::state(argument);
+    return {address_type, &texture.handle, ExtentUse(texture.extent)};
   } else if constexpr (std::is_null_pointer_v<T>) {
     static constexpr std::uintptr_t null = 0;  // The bytes of a nullptr_t need not be zero.
     return {address_type, &null};
@@ -37,9 +41,9 @@ ArgumentView view_argument(const T& argument) {
 /// `Stream::launch` takes a range of these in place of its arguments, and checks them alike.
 class Argument {
  public:
-  /// A copy of a number, a pointer or a struct; a view of a span, a buffer or a tensor.
+  /// A copy of a number, a pointer or a struct; a view of a span, a buffer, a tensor, a texture or a surface.
   template <class T>
-    requires(detail::AnyView<T> || detail::AnyTensor<T> || std::is_trivially_copyable_v<T>)
+    requires(detail::AnyView<T> || detail::AnyTensor<T> || detail::AnyTexture<T> || std::is_trivially_copyable_v<T>)
   Argument(const T& value) : Argument(detail::view_argument(value), Copying{}) {}
 
   /// A copy of `value`, to be checked as a value of that kind and size.

@@ -27,7 +27,7 @@ namespace detail {
 /// A view of all of an allocation, and its only owner.
 template <class T, class B>
 class Owner : public View<T, B> {
-  static_assert(alignof(T) <= allocation_alignment, "memory is aligned to 256 bytes, and no more");
+  static_assert(alignof(T) <= allocation_alignment, "memory is aligned to 512 bytes, and no more");
 
  public:
   Owner(const Owner&) = delete;
@@ -117,7 +117,7 @@ class HostBuffer : public detail::Owner<T, B> {
   explicit HostBuffer(std::shared_ptr<Memory>&& memory) : detail::Owner<T, B>(std::move(memory)) {}
 };
 
-/// `count` elements with no particular values, aligned to 256 bytes and ready on any stream.
+/// `count` elements with no particular values, aligned to 512 bytes and ready on any stream.
 template <class T, class B>
 [[nodiscard]] Expected<Buffer<T, B>> allocate(const Device<B>& device, std::size_t count,
                                               AllocateOptions options = {}) {

@@ -21,6 +21,8 @@ struct [[gnu::abi_tag("cuda")]] Cuda {
   using Stream = detail::cuda::Stream;
   using Event = detail::cuda::Event;
   using Memory = detail::cuda::Memory;
+  using Array = detail::cuda::Array;
+  using Texture = detail::cuda::Texture;
   using Module = detail::cuda::Module;
   using Function = detail::cuda::Function;
   using Graph = detail::cuda::Graph;

@@ -47,5 +47,9 @@ template <class B = DefaultBackend>
 class Pool;
 template <class B = DefaultBackend>
 class DriverPool;
+template <class B = DefaultBackend>
+class Texture;
+template <class B = DefaultBackend>
+class Surface;
 
 }  // namespace gpux

@@ -23,6 +23,8 @@ struct [[gnu::abi_tag("host")]] Host {
   using Stream = detail::host::Stream;
   using Event = detail::host::Event;
   using Memory = detail::host::Memory;
+  using Array = detail::host::Array;
+  using Texture = detail::host::Texture;
   using Module = detail::host::Module;
   using Function = detail::host::Function;
   using Graph = detail::host::Graph;

@@ -41,6 +41,7 @@
 #include <gpux/scope.hpp>
 #include <gpux/span.hpp>
 #include <gpux/tensor.hpp>
+#include <gpux/texel_array.hpp>
 
 namespace gpux {
 namespace detail {
@@ -144,6 +145,15 @@ class Stream {
   [[nodiscard]] Status copy(From&& from, To&& to) {
     GPUX_TRY(admit("copy"));
     return detail::enqueue_tensor_copy(*state_, from, to);
+  }
+
+  /// To, from or between arrays of texels and their views, and returns likewise. The other side may be a tensor with
+  /// the same extents, or a span, a buffer or any range, which is taken as row-major.
+  template <class From, class To>
+    requires detail::AnyTexels<From> || detail::AnyTexels<To>
+  [[nodiscard]] Status copy(From&& from, To&& to) {
+    GPUX_TRY(admit("copy"));
+    return detail::copy_texels(*state_, from, to);
   }
 
   /// Makes all the copies, or none if one is refused. Returns as the slowest of them would.

@@ -89,7 +89,8 @@ struct TensorOptions {
 template <class T, std::size_t Rank, template <class> class Where, class B>
 [[nodiscard]] Expected<Tensor<T, Rank, B>> allocate_tensor(const Where<B>& where, const Extents<Rank>& extents,
                                                            TensorOptions options = {}) {
-  const std::size_t row_unit = options.pitched ? std::lcm(detail::allocation_alignment, sizeof(T)) / sizeof(T) : 1;
+  constexpr std::size_t row_alignment = 256;
+  const std::size_t row_unit = options.pitched ? std::lcm(row_alignment, sizeof(T)) / sizeof(T) : 1;
   Strides<Rank> strides;
   const Expected<std::size_t> count = detail::lay_out(extents, strides, sizeof(T), row_unit);
   if (!count) return detail::failure(Errc::out_of_memory, "allocate_tensor: ", count.error().message());

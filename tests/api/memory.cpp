@@ -36,7 +36,7 @@ TEST_CASE_FIXTURE(Fixture, "buffers are aligned, and one of no elements is usabl
     const auto buffer = allocate<short>(device, count).value();
     CHECK(buffer.size() == count);
     CHECK(buffer.size_bytes() == 2 * count);
-    CHECK(reinterpret_cast<std::uintptr_t>(buffer.address()) % 256 == 0);
+    CHECK(reinterpret_cast<std::uintptr_t>(buffer.address()) % 512 == 0);
   }
   const auto none = stream.upload(Ints{}).value();
   CHECK(none.empty());

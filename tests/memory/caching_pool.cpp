@@ -205,7 +205,7 @@ class RandomUser : public Pooled {
     const std::size_t gap = device.policy.gap;
     const auto above = alive_.lower_bound(end + gap);
     REQUIRE((above == alive_.begin() || std::prev(above)->second + gap <= begin));
-    REQUIRE(reinterpret_cast<std::uintptr_t>(begin) % 256 == 0);
+    REQUIRE(reinterpret_cast<std::uintptr_t>(begin) % 512 == 0);
     std::erase_if(dropped_, [&](const Dropped& dropped) { return has_passed(dropped, any_stream); });
     std::size_t bytes = alive_bytes_ += lot.range.size();
     for (const Dropped& dropped : dropped_) {

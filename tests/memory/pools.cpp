@@ -131,9 +131,9 @@ TEST_CASE_FIXTURE(Fixture, "arrays that are allocated together lie side by side,
         allocate_together<char, short, int, double>(stream, {.placement = placement}, 3, 0, 1000U, 5).value();
     CHECK(std::array{bytes.size(), none.size(), ints.size(), doubles.size()} ==
           std::array<std::size_t, 4>{3, 0, 1000, 5});
-    CHECK(ints.native_handle() - bytes.native_handle() <= 256 + 4096);
+    CHECK(ints.native_handle() - bytes.native_handle() <= 512 + 4096);
     CHECK(doubles.native_handle() - ints.native_handle() <= 4096 + 4096);
-    CHECK((ints.native_handle() | doubles.native_handle()) % 256 == 0);
+    CHECK((ints.native_handle() | doubles.native_handle()) % 512 == 0);
     CHECK(device.pool().usage().in_use == 4043);
     stream.fill(doubles, 3).value();
     stream.fill(ints, 2).value();

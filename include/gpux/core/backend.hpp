@@ -29,6 +29,7 @@
 #include <gpux/core/backend/memory.hpp>
 #include <gpux/core/backend/module.hpp>
 #include <gpux/core/backend/stream.hpp>
+#include <gpux/core/backend/texture.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
@@ -72,6 +73,6 @@ concept HasDevice =
 template <class B>
 concept Backend =
     std::convertible_to<decltype(B::name), std::string_view> && detail::HasPlatform<B> && detail::HasDevice<B> &&
-    detail::HasMemory<B> && detail::HasStream<B> && detail::HasModule<B> && detail::HasGraph<B>;
+    detail::HasMemory<B> && detail::HasStream<B> && detail::HasModule<B> && detail::HasGraph<B> && detail::HasTexture<B>;
 
 }  // namespace gpux

@@ -26,6 +26,7 @@
 #include <gpux/cuda/nvtx.hpp>
 #include <gpux/cuda/steering.hpp>
 #include <gpux/cuda/stream.hpp>
+#include <gpux/cuda/texture.hpp>
 
 namespace gpux::detail::cuda {
 
@@ -79,6 +80,13 @@ class Device {
 
   [[nodiscard]] Expected<Graph> instantiate(const Plan& plan) const {
     return Graph::instantiate(*context_, *steering_, plan);
+  }
+
+  [[nodiscard]] Expected<Array> create_array(const TexelLayout& layout) const {
+    return Array::create(*context_, layout);
+  }
+  [[nodiscard]] Expected<Texture> create_texture(const TextureDescription& description) const {
+    return Texture::create(*context_, description);
   }
 
   [[nodiscard]] Expected<MemoryInfo> memory() const {

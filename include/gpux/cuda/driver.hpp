@@ -13,6 +13,7 @@
 #include <gpux/cuda/functions/memory.hpp>
 #include <gpux/cuda/functions/module.hpp>
 #include <gpux/cuda/functions/stream.hpp>
+#include <gpux/cuda/functions/texture.hpp>
 #include <gpux/cuda/result.hpp>
 
 // Each function with the version of its ABI. The type and the look-up both come from that number, so they agree
@@ -20,6 +21,7 @@
 #define GPUX_DETAIL_CUDA_FUNCTIONS(X)   \
   GPUX_DETAIL_CUDA_CONTEXT_FUNCTIONS(X) \
   GPUX_DETAIL_CUDA_MEMORY_FUNCTIONS(X)  \
+  GPUX_DETAIL_CUDA_TEXTURE_FUNCTIONS(X) \
   GPUX_DETAIL_CUDA_STREAM_FUNCTIONS(X)  \
   GPUX_DETAIL_CUDA_GRAPH_FUNCTIONS(X)   \
   GPUX_DETAIL_CUDA_MODULE_FUNCTIONS(X)

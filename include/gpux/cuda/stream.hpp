@@ -23,6 +23,7 @@
 #include <gpux/cuda/graph.hpp>
 #include <gpux/cuda/memory.hpp>
 #include <gpux/cuda/module.hpp>
+#include <gpux/cuda/texture.hpp>
 
 namespace gpux::detail::cuda {
 
@@ -56,10 +57,13 @@ class Stream {
   Status submit(const command::Copy& command) {
     if (is_on_host(command)) return copy_on_host(command);
     GPUX_TRY(context_->with([&] { return copy(context_->driver(), native_handle(), command); }));
-    // The driver has read pageable memory by now. But an ordinary range may lie in pinned memory, which it reads later.
-    const bool is_unread = command.from_kind == MemoryKind::ordinary &&
-                           is_known_to_driver(context_->driver(), device_pointer(command.from));
-    return is_unread ? sync() : Status();
+    return finish_reading(command);
+  }
+
+  Status submit(const command::ArrayCopy& command) {
+    const CUDA_MEMCPY3D box = describe(command);
+    GPUX_TRY(context_->call(&Driver::copy_rows, &box, native_handle()));
+    return finish_reading(command.box);
   }
 
   Status submit(const command::PeerCopy<Stream>& peer) {
@@ -156,6 +160,13 @@ class Stream {
     return context_->call(&Driver::launch_cooperative, launch.function->native_handle(), launch.grid[0], launch.grid[1],
                           launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
                           native_handle(), const_cast<void**>(launch.arguments.data()));
+  }
+
+  /// The driver has read pageable memory by now. But an ordinary range may lie in pinned memory, which it reads later.
+  [[nodiscard]] Status finish_reading(const command::Copy& copy) const {
+    const bool is_unread =
+        copy.from_kind == MemoryKind::ordinary && is_known_to_driver(context_->driver(), device_pointer(copy.from));
+    return is_unread ? sync() : Status();
   }
 
   /// The driver would make the caller wait for such a copy.

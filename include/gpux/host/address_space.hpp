@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <gpux/core/memory_options.hpp>
+#include <gpux/host/texture_table.hpp>
 
 namespace gpux::detail::host {
 
@@ -95,9 +96,13 @@ class AddressSpace {
     return found;
   }
 
+  /// The other way to reach its regions.
+  [[nodiscard]] TextureTable& textures() { return textures_; }
+
  private:
   mutable std::shared_mutex mutex_;
   std::map<std::uint64_t, Region> regions_;
+  TextureTable textures_;
 };
 
 }  // namespace gpux::detail::host

@@ -25,6 +25,7 @@
 #include <gpux/host/module.hpp>
 #include <gpux/host/options.hpp>
 #include <gpux/host/stream.hpp>
+#include <gpux/host/texture.hpp>
 
 namespace gpux::detail::host {
 
@@ -70,6 +71,20 @@ class Device {
                             checker_ ? isolated_storage : compact_storage);
   }
 
+  Expected<Array> create_array(const TexelLayout& layout) {
+    GPUX_TRY(Memory memory, allocate(MemoryKind::device, layout.bytes()));
+    const std::span texels(memory.address(), layout.bytes());
+    range_born(memory, texels, true, "array");
+    return Array(texels.data(), [this, texels, owned = std::move(memory)] {
+      range_dropped(texels);
+      range_died(owned, texels);
+    });
+  }
+
+  Expected<Texture> create_texture(const TextureDescription& description) {
+    return Texture(space_->textures(), description);
+  }
+
   /// A kernel looks up its bounds when it runs, so they cannot change while it is queued. And a checked device keeps
   /// buffers far apart, and a dropped one's addresses out of use.
   [[nodiscard]] Pooling pooling() const {
@@ -112,11 +127,12 @@ class Device {
   /// All memory is as near as any other.
   [[nodiscard]] static Status advise(std::span<std::byte>, Advice) { return {}; }
 
-  void range_born(const Memory& memory, std::span<std::byte> range, bool writable) {
+  void range_born(const Memory& memory, std::span<std::byte> range, bool writable, const char* name = "buffer") {
     const std::uint64_t begin = number(range.data());
     if (memory.tenure() == Tenure::adopted) adoptions_->add(begin, begin + range.size(), writable);
     if (is_foreign(memory)) return;
-    Region region{.begin = begin, .size = range.size(), .writable = writable, .storage = memory.storage()};
+    Region region{
+        .begin = begin, .size = range.size(), .writable = writable, .storage = memory.storage(), .name = name};
     region.kind = address_kind_of(memory.kind());
     if (region.storage) evict_registrations(region);
     if (checker_) {

@@ -22,6 +22,7 @@
 #include <gpux/host/health.hpp>
 #include <gpux/host/module.hpp>
 #include <gpux/host/replay.hpp>
+#include <gpux/host/texture.hpp>
 
 namespace gpux::detail::host {
 
@@ -46,6 +47,8 @@ class Stream {
   }
 
   Status submit(command::Copy copy) { return copy.from_kind == MemoryKind::ordinary ? upload(copy) : enqueue(copy); }
+
+  Status submit(const command::ArrayCopy& copy) { return submit(plain_copy(copy)); }
 
   Status submit(command::PeerCopy<Stream> peer) {
     return enqueue(command::Copy{peer.from, peer.to, peer.bytes, MemoryKind::device, MemoryKind::device});

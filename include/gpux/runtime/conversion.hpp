@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include <gpux/runtime/arguments.hpp>
+#include <gpux/texture.hpp>
 
 namespace gpux::detail {
 
@@ -16,9 +17,14 @@ concept PointsAs = std::is_pointer_v<Parameter> && requires(const Range& range) 
   { range.address() } -> std::convertible_to<Parameter>;
 };
 
-/// As in a call, except that nothing but an integer becomes one, and a span or a buffer stands for its address.
+/// A span or a buffer stands for its address, and a texture or a surface for its handle.
 template <class Argument, class Parameter>
-concept ConvertsTo = PointsAs<Argument, Parameter> ||
+concept StandsFor =
+    PointsAs<Argument, Parameter> || (AnyTexture<Argument> && std::integral<Parameter> && sizeof(Parameter) == 8);
+
+/// Otherwise as in a call, except that nothing but an integer becomes one.
+template <class Argument, class Parameter>
+concept ConvertsTo = StandsFor<Argument, Parameter> ||
                      (std::convertible_to<const Argument&, Parameter> &&
                       (!std::integral<Parameter> || std::integral<Argument> || std::is_enum_v<Argument>));
 
@@ -27,7 +33,7 @@ template <class Parameter, class Argument>
 constexpr bool holds(const Argument& value) {
   if constexpr (std::integral<Parameter> && std::is_enum_v<Argument>) {
     return holds<Parameter>(static_cast<std::underlying_type_t<Argument>>(value));
-  } else if constexpr (std::integral<Parameter>) {
+  } else if constexpr (std::integral<Parameter> && !AnyTexture<Argument>) {
     const auto converted = static_cast<Parameter>(value);
     return static_cast<Argument>(converted) == value && (converted > Parameter{}) == (value > Argument{});
   } else if constexpr (std::floating_point<Parameter> && std::floating_point<Argument>) {
@@ -42,7 +48,7 @@ constexpr bool holds(const Argument& value) {
 
 template <class Parameter, class Argument>
 constexpr decltype(auto) convert(const Argument& value) {
-  if constexpr (PointsAs<Argument, Parameter> || std::same_as<Argument, Parameter>) {
+  if constexpr (StandsFor<Argument, Parameter> || std::same_as<Argument, Parameter>) {
     return value;
   } else {
     return static_cast<Parameter>(value);

@@ -11,6 +11,8 @@
 
 namespace gpux::detail {
 
+class OriginLink;
+
 /// What a span knows of the buffer or the program that it views, and lives as long as.
 struct Origin {
   const void* device = nullptr;  ///< Its `DeviceState`, to compare.
@@ -18,6 +20,7 @@ struct Origin {
   bool is_borrowed = false;        ///< Its lender may free the bytes once the buffer is dropped.
   std::ptrdiff_t copy_offset = 0;  ///< From an address as kernels see it to the one that a copy takes.
   const std::weak_ptr<const Origin>* lasting = nullptr;  ///< Of a graph's temporary: a link that outlives its buffer.
+  const OriginLink* viewed = nullptr;  ///< What a texture views, and is of no use without.
 };
 
 /// A weak pointer to an origin, or its owner. A copy of an owner is weak, so a buffer pays for one only when viewed.
@@ -69,7 +72,7 @@ struct Extent {
     return failure(Errc::expired, "the span's buffer or program is gone; keep it while the span is in use");
   }
   return failure(Errc::expired,
-                 "the span or buffer is empty (default-constructed or moved from), or its owner is gone");
+                 "the span, buffer or texture is empty (default-constructed or moved from), or its owner is gone");
 }
 
 /// An extent while one call uses it. It keeps the memory from being released until that call's work is counted.
@@ -81,7 +84,10 @@ class ExtentUse {
   explicit ExtentUse(const Extent& extent)
       : extent_(&extent),
         held_(extent.origin.owned() != nullptr ? nullptr : extent.origin.lock()),
-        origin_(extent.origin.owned() != nullptr ? extent.origin.owned() : held_.get()) {}
+        origin_(extent.origin.owned() != nullptr ? extent.origin.owned() : held_.get()) {
+    if (origin_ != nullptr && origin_->viewed != nullptr) [[unlikely]]
+      hold_viewed();
+  }
 
   explicit operator bool() const { return extent_ != nullptr; }
 
@@ -97,6 +103,12 @@ class ExtentUse {
   [[nodiscard]] const Origin& origin() const { return *origin_; }
 
  private:
+  [[gnu::cold, gnu::noinline]] void hold_viewed() {
+    const auto both = std::make_shared<std::pair<decltype(held_), decltype(held_)>>(held_, origin_->viewed->lock());
+    if (!both->second) origin_ = nullptr;
+    held_ = {both, origin_};
+  }
+
   const Extent* extent_ = nullptr;
   std::shared_ptr<const Origin> held_;
   const Origin* origin_ = nullptr;

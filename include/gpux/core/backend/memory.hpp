@@ -13,8 +13,8 @@
 
 namespace gpux::detail {
 
-/// The alignment of all memory that a backend allocates.
-inline constexpr std::size_t allocation_alignment = 256;
+/// The alignment of all memory that a backend allocates: what a texture needs.
+inline constexpr std::size_t allocation_alignment = 512;
 
 /// No memory is larger, and a few such sizes may be added without overflow.
 inline constexpr std::size_t largest_allocation = std::size_t{1} << 56U;
