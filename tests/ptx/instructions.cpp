@@ -149,7 +149,9 @@ TEST_CASE("a form that gpux lacks is named, and the rest still parses") {
       {"barrier.cluster.wait;", "the modifier .cluster of barrier.cluster.wait"},
       {"ld.global.v4.u64 {d0, d1, d2, d3}, [d0];", "ld.global.v4.u64"},
       {"max.f32 f, f, f, f;", "max.f32 with 4 operands"},
-      {"tex.1d.v4.f32.s32 {f, f, f, f}, [picture, {s}];", "tex.1d.v4.f32.s32"},
+      {"tex.1d.v4.f32.s32 {f, f, f, f}, [picture, {s}];", "the texture, sampler or surface reference picture"},
+      {"tex.2d.v4.f32.f32 {f, f, f, f}, [d0, {f, f}], f;", "tex.2d.v4.f32.f32 with 3 operands"},
+      {"txq.array_size.b32 r0, [d0];", "the modifier .array_size of txq.array_size.b32"},
       {"mov.u64 d0, picture;", "the texture, sampler or surface reference picture"},
   };
   for (const auto& [statement, what] : cases) {
@@ -179,6 +181,7 @@ TEST_CASE("the tables are well formed, and the vocabulary has their words") {
 std::string example_of(const Pattern& pattern) {
   switch (pattern.kind) {
     case Pattern::Kind::address: return "[d0]";
+    case Pattern::Kind::coordinates: return "[d0, {" + test::repeated("r0,", pattern.count - 1) + "r0}]";
     case Pattern::Kind::label: return "here";
     case Pattern::Kind::labels: return "table";
     case Pattern::Kind::constant: return std::to_string(pattern.values.empty() ? 8 : pattern.values.back());

@@ -17,10 +17,10 @@ namespace gpux::detail::ptx {
 
 /// Whether the instruction does nothing but compute its results from its operands.
 inline bool only_computes(const Instruction& instruction) {
-  constexpr auto others =
-      std::to_array({"activemask"_op, "alloca"_op, "atom"_op, "bar"_op, "barrier"_op, "call"_op, "elect"_op,
-                     "ldmatrix"_op, "ldu"_op, "ld"_op, "match"_op, "mbarrier"_op, "mma"_op, "movmatrix"_op, "redux"_op,
-                     "shfl"_op, "vote"_op, "wgmma"_op, "wmma"_op});
+  constexpr auto others = std::to_array(
+      {"activemask"_op, "alloca"_op, "atom"_op,  "bar"_op,      "barrier"_op, "call"_op,      "elect"_op, "ldmatrix"_op,
+       "ldu"_op,        "ld"_op,     "match"_op, "mbarrier"_op, "mma"_op,     "movmatrix"_op, "redux"_op, "shfl"_op,
+       "suld"_op,       "tex"_op,    "tld4"_op,  "vote"_op,     "wgmma"_op,   "wmma"_op});
   return !instruction.operands.empty() && instruction.operands[0].role == Operand::Role::write &&
          std::ranges::find(others, instruction.opcode) == others.end();
 }

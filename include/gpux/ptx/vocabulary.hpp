@@ -40,7 +40,8 @@ inline constexpr auto modifier_names = std::to_array<const char*>({
     ".range", ".cvt", ".commit_group", ".wait_group", ".wait_all", ".mbarrier", ".noinc", ".init", ".inval",
     ".arrive_drop", ".noComplete", ".test_wait", ".try_wait", ".parity", ".pending_count", ".expect_tx", ".complete_tx",
     ".load", ".store", ".mma", ".mma_async", ".fence", ".a", ".b", ".c", ".d", ".x1", ".x2", ".x4", ".trans", ".sp",
-    ".sp::ordered_metadata", ".wait", ".launch_dependents", ".mask",
+    ".sp::ordered_metadata", ".wait", ".launch_dependents", ".mask", ".1d", ".2d", ".3d", ".a1d", ".a2d", ".cube",
+    ".acube", ".base", ".level", ".grad", ".g", ".p", ".trap", ".zero", ".width", ".height", ".depth",
 });
 
 /// `%envreg` and `%pm` stand for their numbered families.

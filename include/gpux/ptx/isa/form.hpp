@@ -19,6 +19,7 @@
 //   &a                  may be a special register, or a variable that stands for its address
 //   #n  #4|8            a constant; one of these
 //   [a]  [a]:.global    an address in the instruction's state space; in that one
+//   [t, c]:2[4]         a handle and four coordinates. Any geometry may be given four
 //   d|p  d{|p}          with a second result, which is a predicate
 //   {-}a                may be negated
 //   a{.part}            may have a video selector of that kind
@@ -55,7 +56,7 @@ inline constexpr std::array<std::string_view, 5> selector_kinds{".part", ".halve
 
 /// What may be written between two commas.
 struct Pattern {
-  enum class Kind : std::uint8_t { source, result, constant, address, label, labels };
+  enum class Kind : std::uint8_t { source, result, constant, address, coordinates, label, labels };
 
   Kind kind = Kind::source;
   Type type = Type::none;

@@ -17,15 +17,17 @@
 #include <gpux/ptx/isa/form.hpp>
 #include <gpux/ptx/isa/matrix.hpp>
 #include <gpux/ptx/isa/memory.hpp>
+#include <gpux/ptx/isa/texture.hpp>
 #include <gpux/ptx/isa/video.hpp>
 #include <gpux/ptx/syntax/cursor.hpp>
 #include <gpux/ptx/syntax/literal.hpp>
 
 namespace gpux::detail::ptx {
 
-inline constexpr std::array form_tables{
-    isa::integer, isa::bitwise, isa::floating, isa::comparison, isa::video,   isa::move, isa::conversion, isa::access,
-    isa::atomic,  isa::cache,   isa::control,  isa::warp,       isa::barrier, isa::wmma, isa::mma,        isa::wgmma};
+inline constexpr std::array form_tables{isa::integer, isa::bitwise,    isa::floating, isa::comparison, isa::video,
+                                        isa::move,    isa::conversion, isa::access,   isa::atomic,     isa::cache,
+                                        isa::control, isa::warp,       isa::barrier,  isa::wmma,       isa::mma,
+                                        isa::wgmma,   isa::texture,    isa::surface};
 
 class FormReader {
  public:
@@ -132,7 +134,10 @@ class FormReader {
     }
     if (cursor_.accept('[')) pattern.kind = Kind::address;
     const std::string_view name = cursor_.expect(Token::Kind::name, "an operand").text;
-    if (pattern.kind == Kind::address) cursor_.expect(']');
+    if (pattern.kind == Kind::address) {
+      if (cursor_.accept(',') && cursor_.accept(Token::Kind::name)) pattern.kind = Kind::coordinates;
+      cursor_.expect(']');
+    }
     if (name == "d" || name == "p") pattern.kind = Kind::result;
     if (name == "p") pattern.type = Type::pred;
     return pattern;

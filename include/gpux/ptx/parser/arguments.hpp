@@ -36,7 +36,7 @@ struct Term {
 
 /// What stands between two commas.
 struct Argument {
-  enum class Shape : std::uint8_t { scalar, vector, pair, address, element };
+  enum class Shape : std::uint8_t { scalar, vector, pair, address, coordinates, element };
 
   Shape shape = Shape::scalar;
   std::size_t first = 0;  ///< Of its terms.
@@ -98,21 +98,25 @@ class Arguments {
   Shape read_argument() {
     if (cursor_.accept('[')) {
       read_terms();
+      const Shape shape = cursor_.at(',') ? Shape::coordinates : Shape::address;
+      while (cursor_.accept(',')) read_values();
       cursor_.expect(']');
       cursor_.accept(".unified");
-      return Shape::address;
+      return shape;
     }
-    if (cursor_.accept('{')) {
-      do {
-        read_terms();
-      } while (cursor_.accept(','));
-      cursor_.expect('}');
-      return Shape::vector;
-    }
-    const Shape shape = read_terms();
+    const Shape shape = read_values();
     if (!cursor_.accept('|')) return shape;
     read_terms();
     return Shape::pair;
+  }
+
+  Shape read_values() {
+    if (!cursor_.accept('{')) return read_terms();
+    do {
+      read_terms();
+    } while (cursor_.accept(','));
+    cursor_.expect('}');
+    return Shape::vector;
   }
 
   /// Adds one term, or one for each scalar of a vector register.

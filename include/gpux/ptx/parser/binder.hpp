@@ -34,6 +34,8 @@ class Binder {
       const bool is_address = terms.size() == 1 && (shape == Shape::address || shape == Shape::element);
       if (!is_address) refuse(first, "must be an address, such as [%rd1+4]");
       bind_address(pattern, first);
+    } else if (pattern.kind == Pattern::Kind::coordinates) {
+      bind_coordinates(pattern, shape, terms);
     } else if (pattern.kind == Pattern::Kind::label || pattern.kind == Pattern::Kind::labels) {
       if (shape != Shape::scalar || first.token.kind != Token::Kind::name) refuse(first, "must be a label");
       bind_labels(pattern, first);
@@ -120,6 +122,16 @@ class Binder {
     }
   }
 
+  void bind_coordinates(const Pattern& pattern, Shape shape, std::span<const Term> terms) {
+    const std::span<const Term> coordinates = terms.subspan(1);
+    if (shape != Shape::coordinates || (coordinates.size() != pattern.count && coordinates.size() != 4)) {
+      refuse(terms.front(),
+             concat("must be a handle and ", counted(pattern.count, "coordinate"), ", as in [%rd1, {...}]"));
+    }
+    bind_address(pattern, terms.front());
+    for (const Term& term : coordinates) bind_scalar(pattern, pattern.type, term, true);
+  }
+
   void check_space(const Term& variable, Space space) {
     const Space actual = variable.symbol->specifiers.space;
     const bool has_generic_address = actual == Space::global || actual == Space::shared || actual == Space::local;
@@ -134,7 +146,7 @@ class Binder {
 
   void bind_values(const Pattern& pattern, Shape shape, std::span<const Term> terms) {
     const Term& first = terms.front();
-    if (shape == Shape::address) refuse(first, "cannot be an address");
+    if (shape == Shape::address || shape == Shape::coordinates) refuse(first, "cannot be an address");
     const bool is_split = pattern.type == Type::b128;
     const Type type = is_split ? Type::b64 : pattern.type;
     if (terms.size() == scalar_count(pattern)) {
@@ -152,8 +164,9 @@ class Binder {
 
   void bind_pair(const Pattern& pattern, Shape shape, std::span<const Term> terms) {
     if (pattern.second_result == Presence::never) refuse(terms.back(), "cannot have a second part after '|'");
-    if (shape != Shape::pair || terms.size() != 2) refuse(terms.front(), "must be two results, as in d|p");
-    bind_scalar(pattern, pattern.type, terms.front(), false);
+    if (shape != Shape::pair || terms.size() != pattern.count + 1)
+      refuse(terms.front(), "must be two results, as in d|p");
+    for (const Term& term : terms.first(terms.size() - 1)) bind_scalar(pattern, pattern.type, term, pattern.count > 1);
     bind_scalar(pattern, Type::pred, terms.back(), false);
   }
 

@@ -107,7 +107,7 @@ class StatementReader {
   [[nodiscard]] bool has_right_shapes(const Overload& overload) const {
     const auto fits = [&](const Argument& argument, const Pattern& pattern) {
       const bool is_predicate = arguments_.terms_of(argument).front().type == Type::pred;
-      return argument.shape == Argument::Shape::pair ||
+      return argument.shape == Argument::Shape::pair || argument.shape == Argument::Shape::coordinates ||
              (argument.count == scalar_count(pattern) && (!is_predicate || pattern.type == Type::pred));
     };
     const std::span<const Argument> all = arguments_.all();

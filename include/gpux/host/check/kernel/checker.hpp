@@ -14,6 +14,7 @@
 #include <gpux/host/check/kernel/meetings.hpp>
 #include <gpux/host/check/kernel/probe.hpp>
 #include <gpux/host/check/kernel/state.hpp>
+#include <gpux/host/check/kernel/textures.hpp>
 #include <gpux/host/interpreter/observer.hpp>
 
 namespace gpux::detail::host::check {
@@ -102,6 +103,11 @@ class Checker final : public interpreter::Observer {
       case "atom"_op:
       case "red"_op: accesses_.update(step); break;
       case "mbarrier"_op: accesses_.mbarrier(step); break;
+      case "tex"_op:
+      case "tld4"_op: textures_.fetch(step); break;
+      case "suld"_op:
+      case "sust"_op:
+      case "sured"_op: textures_.surface(step); break;
       case "cp"_op:
         if (step.instruction->has(".mbarrier"_mod)) {
           accesses_.mbarrier(step);
@@ -150,6 +156,7 @@ class Checker final : public interpreter::Observer {
   BlockState state_;
   AccessWatcher accesses_{state_};
   CopyWatcher copies_{state_};
+  TextureWatcher textures_{state_};
   CallWatcher calls_{state_};
   DivergenceChecker divergence_{block_};
 };

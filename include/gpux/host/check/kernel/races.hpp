@@ -21,7 +21,7 @@ namespace gpux::detail::host::check {
 enum class Reach : std::uint8_t { none, block, device };
 
 inline bool is_atomic(const ptx::Instruction& instruction) {
-  return instruction.opcode == "atom"_op || instruction.opcode == "red"_op;
+  return instruction.opcode == "atom"_op || instruction.opcode == "red"_op || instruction.opcode == "sured"_op;
 }
 
 /// Whether an atomic often leaves its word as it is, so that it pays to look first.

@@ -8,6 +8,7 @@
 #include <gpux/host/interpreter/general/lanewise.hpp>
 #include <gpux/host/interpreter/general/meetings.hpp>
 #include <gpux/host/interpreter/general/memory.hpp>
+#include <gpux/host/interpreter/general/textures.hpp>
 #include <gpux/host/ops/lane_function.hpp>
 #include <gpux/host/ops/warp_function.hpp>
 
@@ -63,6 +64,13 @@ inline Handler select(Step& step) {
     case "red"_op: return atomic;
     case "fence"_op:
     case "membar"_op: return fence;
+    case "tex"_op:
+    case "tld4"_op: return select_fetch(instruction);
+    case "txq"_op:
+    case "suq"_op: return query_image;
+    case "suld"_op:
+    case "sust"_op:
+    case "sured"_op: return access_surface;
     case "cp"_op: return select_copy(instruction);
     case "bar"_op:
     case "barrier"_op:
