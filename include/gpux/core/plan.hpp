@@ -13,6 +13,7 @@
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/graph_info.hpp>
+#include <gpux/core/texels.hpp>
 #include <gpux/core/unique_function.hpp>
 
 namespace gpux::detail {
@@ -70,8 +71,9 @@ struct Condition {
 template <class Function, class Event>
 struct Plan {
   /// No copy has an ordinary side. A record or a wait acts on its event as if it were submitted with each launch.
-  using Work = std::variant<step::Join, step::Launch<Function>, command::Copy, step::Fill, step::Call, step::Foreign,
-                            command::Record<Event>, command::Wait<Event>, step::Discard, step::Condition>;
+  using Work =
+      std::variant<step::Join, step::Launch<Function>, command::Copy, step::Fill, step::Call, step::Foreign,
+                   command::Record<Event>, command::Wait<Event>, step::Discard, step::Condition, command::ArrayCopy>;
 
   struct Step {
     Work work;

@@ -23,6 +23,7 @@
 #include <gpux/cuda/foreign_work.hpp>
 #include <gpux/cuda/module.hpp>
 #include <gpux/cuda/steering.hpp>
+#include <gpux/cuda/texture.hpp>
 
 namespace gpux::detail::cuda {
 
@@ -101,6 +102,9 @@ class Lowering {
   static Status write_step(Chain& chain, step::Join, std::uint32_t) { return chain.join(); }
   static Status write_step(Chain& chain, step::Discard, std::uint32_t) { return chain.join(); }
   static Status write_step(Chain& chain, const command::Copy& command, std::uint32_t) { return chain.copy(command); }
+  static Status write_step(Chain& chain, const command::ArrayCopy& command, std::uint32_t) {
+    return chain.copy(describe(command));
+  }
   static Status write_step(Chain& chain, const step::Fill& work, std::uint32_t) { return fill(chain, work.command()); }
 
   static Status write_step(Chain& chain, command::Record<Event> record, std::uint32_t) {

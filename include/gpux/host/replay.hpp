@@ -15,6 +15,7 @@
 #include <gpux/core/plan.hpp>
 #include <gpux/host/execute.hpp>
 #include <gpux/host/health.hpp>
+#include <gpux/host/texture.hpp>
 
 namespace gpux::detail::host {
 
@@ -47,6 +48,7 @@ class Replayer {
 
   static void run_step(step::Join, std::uint32_t) {}
   static void run_step(const step::Foreign&, std::uint32_t) {}  // The host captures none.
+  void run_step(const command::ArrayCopy& copy, std::uint32_t) { runner_.run(plain_copy(copy)); }
   void run_step(const step::Fill& fill, std::uint32_t) { runner_.run(fill.command()); }
   void run_step(step::Discard discard, std::uint32_t) { runner_.discard(discard.range); }
 

@@ -11,6 +11,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/core/plan.hpp>
 #include <gpux/core/rows.hpp>
+#include <gpux/core/texels.hpp>
 
 namespace gpux::detail::profile {
 
@@ -65,6 +66,10 @@ inline Activity describe(std::string_view, const command::Copy& copy) {
   Activity activity = transfer("copy", total_bytes(copy));
   activity.details += concat(R"(,"from":")", name_of(copy.from_kind), R"(","to":")", name_of(copy.to_kind), '"');
   return activity;
+}
+
+inline Activity describe(std::string_view operation, const command::ArrayCopy& copy) {
+  return describe(operation, copy.box);
 }
 
 template <class Stream>

@@ -50,6 +50,7 @@ class Recorder {
 
   virtual Status launch(const LaunchRequest<B>& request) = 0;
   virtual Status add(const command::Copy& copy) = 0;
+  virtual Status add(const command::ArrayCopy& copy) = 0;
   virtual Status add(const command::Fill& fill) = 0;
   virtual Status add(step::Call call) = 0;
   virtual Status add(step::Foreign foreign) = 0;

@@ -20,6 +20,7 @@ namespace gpux::detail {
 
 /// One side of a copy, along the axes of the array that takes part.
 struct TexelSide {
+  const ExtentUse& use;
   std::byte* address = nullptr;
   MemoryKind kind = MemoryKind::device;
   std::size_t row_pitch = 0;
@@ -31,7 +32,10 @@ inline TexelSide side_of(const TexelUse& texels) {
   const TexelLayout& layout = texels.array().layout;
   TexelAxes at = as_stored(texels.box().first, layout.geometry);
   at[0] *= bytes_of(layout.format);
-  return {.row_pitch = layout.row_bytes(), .plane_pitch = layout.plane_bytes(), .corner = {texels.array().handle, at}};
+  return {.use = texels.use(),
+          .row_pitch = layout.row_bytes(),
+          .plane_pitch = layout.plane_bytes(),
+          .corner = {texels.array().handle, at}};
 }
 
 /// `memory` has the extents of `texels`.
@@ -51,7 +55,7 @@ inline Expected<TexelSide> side_of(const StridedEndpoint& memory, const TexelUse
   const bool has_rows =
       (width == 1 || strides[0] == 1) && row >= width && row * bytes <= command::Repeat::largest_pitch;
   if (has_rows && plane % row == 0 && plane / row >= height) {
-    return TexelSide{memory.first.address(), memory.first.kind(), row * bytes, plane * bytes};
+    return TexelSide{memory.first.use(), memory.first.address(), memory.first.kind(), row * bytes, plane * bytes};
   }
   return failure(Errc::unsupported, "copy: an array is copied in ascending rows and planes, which ",
                  to_string(memory.layout), " do not make; go through a contiguous tensor");
@@ -86,8 +90,11 @@ Status submit_texels(StreamState<B>& stream, const TexelSide& from, const TexelS
                           to.kind,
                           {height, from.row_pitch, to.row_pitch},
                           {depth, from.plane_pitch, to.plane_pitch}};
+  if (from.kind == MemoryKind::ordinary || to.kind == MemoryKind::ordinary) GPUX_TRY(admit_ordinary_memory(stream));
   GPUX_TRY(stream.device->tripwires.copy.pass());
   GPUX_TRY(stream.submit("copy", command::ArrayCopy{box, from.corner, to.corner}));
+  stream.note_use(from.use);
+  stream.note_use(to.use);
   return to.kind == MemoryKind::ordinary ? stream.sync("copy") : Status();
 }
 

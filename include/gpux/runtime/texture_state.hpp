@@ -55,6 +55,7 @@ class TexelUse {
     return use_.check(device);
   }
 
+  [[nodiscard]] const ExtentUse& use() const { return use_; }
   [[nodiscard]] const TexelBox& box() const { return box_; }
 
   /// Only after `check` has passed.

@@ -20,9 +20,9 @@
 
 namespace gpux::detail {
 
-/// A span, a buffer or a tensor of backend `B`.
+/// A span, a buffer, a tensor or an array of backend `B`.
 template <class X, class B>
-concept MemoryOf = (AnyView<X> || AnyTensor<X>) && std::same_as<typename X::backend_type, B>;
+concept MemoryOf = (AnyView<X> || AnyTensor<X> || AnyTexels<X>) && std::same_as<typename X::backend_type, B>;
 
 /// A `Kernel` or a `TypedKernel`.
 template <class K, class B>
@@ -35,6 +35,8 @@ const std::shared_ptr<const KernelState<B>>& state_of(const Kernel<B>& kernel) {
 
 template <class B, class T>
 ArgumentView view_for(const T& argument) {
+  static_assert(!AnyTexels<T>, "a kernel reaches an array through a texture or a surface of it");
+  static_assert(!AnyTexture<T> || std::derived_from<T, TextureObject<B>>, "this belongs to another backend");
   static_assert(!(AnyView<T> || AnyTensor<T>) || MemoryOf<T, B>,
                 "this memory is ordinary, or belongs to another backend");
   if constexpr (std::same_as<T, Argument>) {

@@ -44,6 +44,7 @@ class Branch final : public Recorder<B> {
   }
 
   Status add(const command::Copy& copy) override { return append(node_of<B>(copy)); }
+  Status add(const command::ArrayCopy& copy) override { return append({.kind = NodeKind::copy, .work = copy}); }
   Status add(const command::Fill& fill) override { return append(node_of<B>(fill)); }
   Status add(step::Call call) override { return append(node_of<B>(std::move(call))); }
   Status add(step::Foreign foreign) override {

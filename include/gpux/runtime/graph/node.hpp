@@ -72,6 +72,7 @@ struct Node {
 
   [[nodiscard]] std::size_t bytes() const {
     if (const auto* copy = std::get_if<command::Copy>(&work)) return total_bytes(*copy);
+    if (const auto* copy = std::get_if<command::ArrayCopy>(&work)) return total_bytes(copy->box);
     if (const auto* fill = std::get_if<step::Fill>(&work)) return total_bytes(fill->fill);
     return temporary ? temporary->range().size() : 0;
   }

@@ -27,8 +27,10 @@ class Uses {
   /// buffer.
   void add(const ExtentUse& memory) {
     if (!memory) return;
-    const std::weak_ptr<const Origin>* lasting = memory.origin().lasting;
-    origins_.push_back(lasting != nullptr ? *lasting : memory.extent().origin.lock());
+    for (const OriginLink* link : {&memory.extent().origin, memory.origin().viewed}) {
+      const std::shared_ptr<const Origin> origin = link != nullptr ? link->lock() : nullptr;
+      if (origin) origins_.push_back(origin->lasting != nullptr ? *origin->lasting : origin);
+    }
   }
 
   /// Of a bare pointer only the bounds of its buffer are known, so another buffer in the same place passes for it.
