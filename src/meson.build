@@ -10,7 +10,7 @@ endif
 
 engine_args = ['-DGPUX_PRECOMPILED']
 engine_library = library(
-  'gpux', ['compiler.cpp', 'engine.cpp'],
+  'gpux', ['compiler.cpp', 'engine.cpp', 'profiler.cpp'],
   dependencies: headers_dep,
   gnu_symbol_visibility: 'inlineshidden',
   override_options: engine_options,

@@ -11,6 +11,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/device.hpp>
 #include <gpux/fwd.hpp>
+#include <gpux/profile/make_profiler.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/platform_state.hpp>
 
@@ -28,8 +29,8 @@ class Platform {
   [[nodiscard]] static Expected<Platform> open(const typename B::Options& options = {}) {
     GPUX_TRY(detail::refuse_in_callback("open"));
     GPUX_TRY(auto backend, B::Platform::open(options));
-    GPUX_TRY(auto profiling, detail::profile::Settings::from(options.profile, options.trace));
-    return Platform(detail::PlatformState<B>::make(std::move(backend), options, std::move(profiling)));
+    GPUX_TRY(auto trace, detail::profile::prepare_trace(options.trace));
+    return Platform(detail::PlatformState<B>::make(std::move(backend), options, std::move(trace)));
   }
 
   [[nodiscard]] int device_count() const noexcept { return state_ ? state_->device_count() : 0; }

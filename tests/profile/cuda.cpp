@@ -6,6 +6,7 @@
 #include <cuda.h>
 #include <doctest/doctest.h>
 
+#include <gpux/core/read_file.hpp>
 #include <gpux/core/shared_library.hpp>
 #include <gpux/gpux.hpp>
 

@@ -15,6 +15,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <gpux/core/environment.hpp>
+#include <gpux/core/read_file.hpp>
 #include <gpux/gpux.hpp>
 
 #include "profile/trace_reader.hpp"

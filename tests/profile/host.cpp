@@ -13,6 +13,7 @@
 #include <gpux/core/utf8.hpp>
 #include <gpux/gpux.hpp>
 #include <gpux/profile/device_clock.hpp>
+#include <gpux/profile/stamp_queue.hpp>
 
 #include "profile/trace_reader.hpp"
 #include "support/fixture.hpp"
@@ -66,7 +67,7 @@ TEST_CASE("each device of a platform has its own totals and tracks") {
 TEST_CASE("a backlog behind a stuck stream neither stops its caller nor is lost") {
   Fixture fixture({.profile = true, .trace = ""});
   const Kernel<> nothing = fixture.kernel("nothing");
-  constexpr std::size_t launches = (detail::profile::StampQueue<Host>::backlog / 2) + 10;
+  constexpr std::size_t launches = (detail::profile::StampQueue::backlog / 2) + 10;
   Gate gate(fixture.stream);
   for (std::size_t i = 0; i < launches; ++i) fixture.stream.launch(nothing, one_thread).value();
   gate.open();
@@ -77,15 +78,21 @@ TEST_CASE("a backlog behind a stuck stream neither stops its caller nor is lost"
 struct FloatEvent {
   nanoseconds time;
 
+  [[nodiscard]] static Expected<bool> is_done() { return true; }
+
   [[nodiscard]] Expected<nanoseconds> elapsed_since(const FloatEvent& start) const {
     const auto rounded = static_cast<float>(std::chrono::duration<double, std::milli>(time - start.time).count());
     return std::chrono::round<nanoseconds>(std::chrono::duration<double, std::milli>(rounded));
   }
 };
 
-struct PlainDevice {};
+struct PlainDevice {
+  nanoseconds now{};
 
-struct BatchingDevice {
+  [[nodiscard]] Expected<FloatEvent> create_event(EventOptions) const { return FloatEvent{now}; }
+};
+
+struct BatchingDevice : PlainDevice {
   std::size_t calls = 0;
 
   Expected<std::vector<nanoseconds>> elapsed_since(const FloatEvent& start, std::span<const FloatEvent* const> events) {
@@ -96,20 +103,26 @@ struct BatchingDevice {
   }
 };
 
-TEST_CASE_TEMPLATE("short slices stay exact after hours", Device, PlainDevice, BatchingDevice) {
-  Device device;
-  detail::profile::DeviceClock<Device, FloatEvent> clock(device);
+template <class ItsDevice>
+struct FloatBackend {
+  using Device = ItsDevice;
+  using Event = FloatEvent;
+};
+
+TEST_CASE_TEMPLATE("short slices stay exact after hours", FloatDevice, PlainDevice, BatchingDevice) {
+  FloatDevice device;
+  detail::profile::DeviceTimerOf<FloatBackend<FloatDevice>> timer(device);
+  detail::profile::DeviceClock clock(timer);
   std::mt19937_64 random(8);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
-  nanoseconds now{};
   constexpr std::size_t batches = 100;
   constexpr std::size_t size = 20;
   for (std::size_t batch = 0; batch < batches; ++batch) {
     std::vector<nanoseconds> truth(size);
-    std::vector<std::unique_ptr<FloatEvent>> events(size);
+    std::vector<std::unique_ptr<detail::profile::TimedEvent>> events(size);
     const std::size_t after_pause = random() % size;
     for (std::size_t i = 0; i < size; ++i) {
-      truth[i] = now += nanoseconds(random() % (i == after_pause ? 3'600'000'000'000 : 5'000));
-      events[i] = std::make_unique<FloatEvent>(FloatEvent{now});
+      truth[i] = device.now += nanoseconds(random() % (i == after_pause ? 3'600'000'000'000 : 5'000));
+      events[i] = timer.create_event().value();
     }
     const std::vector<nanoseconds> times = clock.read(events).value();
     for (std::size_t i = 1; i < size; ++i) {

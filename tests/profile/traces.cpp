@@ -11,6 +11,7 @@
 
 #include <doctest/doctest.h>
 
+#include <gpux/core/read_file.hpp>
 #include <gpux/core/utf8.hpp>
 #include <gpux/gpux.hpp>
 
@@ -153,6 +154,28 @@ TEST_CASE_FIXTURE(Traced, "work is written as it finishes, though nobody waits a
   CHECK(eventually([&] { return detail::read_file(path())->find("nothing") != std::string::npos; }));
   gate.open();
   CHECK(finish().names() == "nothing, callback");
+}
+
+TEST_CASE_FIXTURE(Traced, "a graph's launch is one slice, and its capture none") {
+  const Kernel<> nothing = kernel("nothing");
+  auto around = stream.scope("around").value();
+  const auto work = [&]() -> Status {
+    GPUX_TRY(stream.launch(nothing, one_thread));
+    GPUX_TRY(around.end());
+    GPUX_TRY(stream.add_callback([](const Status&) {}));
+    return stream.launch(nothing, one_thread);
+  };
+  auto runnable = stream.capture(work)->instantiate().value();
+  for (int i = 0; i < 2; ++i) stream.launch(runnable).value();
+  CHECK(fails(stream.capture([&]() -> Status { return stream.scope("inside").error(); }), Errc::not_permitted,
+              "around the launch"));
+
+  const TraceEvents events = finish();
+  CHECK(events.names() == "around, graph launch, graph launch");
+  CHECK(events.back().category == "graph");
+  const Profile profile = device.profile().value();
+  CHECK(profile.kernels.size() == 1);
+  CHECK(profile.kernel("graph launch").count == 2);
 }
 
 TEST_CASE_FIXTURE(Traced, "a traced stream may be dropped by its own work") {

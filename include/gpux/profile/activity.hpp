@@ -92,7 +92,7 @@ inline Activity describe(std::string_view, const command::Prefetch& each) { retu
 
 template <class Graph>
 Activity describe(std::string_view, const command::Replay<Graph>&) {
-  return {Category::graph, "graph"};
+  return {Category::graph, "graph launch"};  // Which no kernel can be called.
 }
 
 template <class Event>

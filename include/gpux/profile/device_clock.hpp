@@ -2,25 +2,24 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 #include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/profile/timers.hpp>
 
 namespace gpux::detail::profile {
 
 /// A backend tells only the time between two events, and CUDA as a float, which an hour blurs to 250 µs. So times are
 /// taken from an anchor, an event whose own is known, and the anchor moves along.
-template <class Device, class Event>
 class DeviceClock {
  public:
-  explicit DeviceClock(Device& device) : device_(device) {}
+  explicit DeviceClock(DeviceTimer& device) : device_(device) {}
 
   /// The times of events that are done, from the first that it ever read. It may swap one for another, or for null.
-  Expected<std::vector<std::chrono::nanoseconds>> read(std::span<std::unique_ptr<Event>> events) {
+  Expected<std::vector<std::chrono::nanoseconds>> read(std::span<std::unique_ptr<TimedEvent>> events) {
     std::vector<std::chrono::nanoseconds> times;
     times.reserve(events.size());
     if (!anchor_ && !events.empty()) {
@@ -28,7 +27,7 @@ class DeviceClock {
       times.emplace_back(0);
     }
     while (times.size() < events.size()) {
-      GPUX_TRY(const auto distances, since_anchor(events.subspan(times.size())));
+      GPUX_TRY(const auto distances, device_.elapsed_since(*anchor_, events.subspan(times.size())));
       for (const std::chrono::nanoseconds distance : distances) {
         times.push_back(anchor_time_ + distance);
         if (distance < reach) continue;
@@ -43,22 +42,8 @@ class DeviceClock {
  private:
   static constexpr std::chrono::milliseconds reach{250};  // Within it a float is good to 8 ns.
 
-  Expected<std::vector<std::chrono::nanoseconds>> since_anchor(std::span<const std::unique_ptr<Event>> events) {
-    if constexpr (requires { device_.elapsed_since(*anchor_, std::span<const Event* const>()); }) {
-      std::vector<const Event*> all(events.size());
-      for (std::size_t i = 0; i < events.size(); ++i) all[i] = events[i].get();
-      return device_.elapsed_since(*anchor_, all);
-    } else {
-      std::vector<std::chrono::nanoseconds> distances(events.size());
-      for (std::size_t i = 0; i < events.size(); ++i) {
-        GPUX_TRY(distances[i], events[i]->elapsed_since(*anchor_));
-      }
-      return distances;
-    }
-  }
-
-  Device& device_;
-  std::unique_ptr<Event> anchor_;
+  DeviceTimer& device_;
+  std::unique_ptr<TimedEvent> anchor_;
   std::chrono::nanoseconds anchor_time_{};
 };
 

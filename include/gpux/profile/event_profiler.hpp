@@ -21,22 +21,22 @@
 #include <gpux/profile/probe.hpp>
 #include <gpux/profile/stamp_queue.hpp>
 #include <gpux/profile/ticker.hpp>
+#include <gpux/profile/timers.hpp>
 #include <gpux/profile/trace.hpp>
 
 namespace gpux::detail::profile {
 
 /// Without a trace it times only what has a total.
-template <class B>
-class EventProfiler final : public Profiler<B> {
+class EventProfiler final : public Profiler {
  public:
-  EventProfiler(typename B::Device& device, ErrorLog& errors, std::optional<Trace> trace)
-      : device_(device), errors_(errors), has_trace_(trace.has_value()), logbook_(std::move(trace)) {}
+  EventProfiler(std::unique_ptr<DeviceTimer> device, ErrorLog& errors, std::optional<Trace> trace)
+      : device_(std::move(device)), errors_(errors), has_trace_(trace.has_value()), logbook_(std::move(trace)) {}
 
   EventProfiler(const EventProfiler&) = delete;
   EventProfiler& operator=(const EventProfiler&) = delete;
   ~EventProfiler() override { finish(); }
 
-  [[nodiscard]] std::shared_ptr<Probe<B>> add_stream() override {
+  [[nodiscard]] std::shared_ptr<Probe> add_stream() override {
     const std::scoped_lock lock(streams_mutex_);
     return streams_.emplace_back(std::make_shared<StreamProbe>(*this, ++stream_count_));
   }
@@ -72,33 +72,31 @@ class EventProfiler final : public Profiler<B> {
   }
 
  private:
-  using Queue = StampQueue<B>;
-
-  class StreamProbe final : public Probe<B> {
+  class StreamProbe final : public Probe {
    public:
-    StreamProbe(EventProfiler& owner, unsigned number) : queue(owner.device_), log{number}, owner_(owner) {}
+    StreamProbe(EventProfiler& owner, unsigned number) : queue(*owner.device_), log{number}, owner_(owner) {}
 
-    [[nodiscard]] std::shared_ptr<Slice> begin(Timeline<B>& timeline, Activity activity) override {
+    [[nodiscard]] std::shared_ptr<Slice> begin(const StreamTimer& timer, Activity activity) override {
       if (owner_.has_trace_ ? activity.category == Category::none : !activity.has_total()) return nullptr;
-      const std::uint64_t taken = queue.taken();
-      if (queue.recorded() >= help_at_ && queue.recorded() - taken >= Queue::backlog) {
-        help_at_ = queue.recorded() + (Queue::backlog / 4);  // The backlog may be the device's.
+      if (const std::uint64_t count = queue.recorded();
+          count >= help_at_ && count >= queue.taken() + StampQueue::backlog) {
+        help_at_ = count + (StampQueue::backlog / 4);  // The backlog may be the device's.
         owner_.collect();
       }
       auto slice = std::make_shared<Slice>(Slice{std::move(activity)});
-      return record(timeline, slice, false) ? slice : nullptr;
+      return record(timer, slice, false) ? slice : nullptr;
     }
 
-    void end(Timeline<B>& timeline, std::shared_ptr<Slice> slice) override {
-      if (slice) record(timeline, std::move(slice), true);
+    void end(const StreamTimer& timer, std::shared_ptr<Slice> slice) override {
+      if (slice) record(timer, std::move(slice), true);
     }
 
-    Queue queue;
+    StampQueue queue;
     StreamLog log;
 
    private:
-    bool record(Timeline<B>& timeline, std::shared_ptr<Slice> slice, bool is_end) {
-      const Expected<bool> is_recorded = queue.record(timeline, std::move(slice), is_end);
+    bool record(const StreamTimer& timer, std::shared_ptr<Slice> slice, bool is_end) {
+      const Expected<bool> is_recorded = queue.record(timer, std::move(slice), is_end);
       if (is_recorded.has_error()) owner_.note(is_recorded.error());
       return is_recorded.has_value() && *is_recorded;
     }
@@ -130,8 +128,8 @@ class EventProfiler final : public Profiler<B> {
     return status;
   }
 
-  std::vector<Stamp> read_stamps(Queue& queue, Status& status) {
-    typename Queue::Batch done = queue.take_done(status);
+  std::vector<Stamp> read_stamps(StampQueue& queue, Status& status) {
+    StampQueue::Batch done = queue.take_done(status);
     if (const auto times = clock_.read(done.events)) {
       for (std::size_t i = 0; i < done.stamps.size(); ++i) {
         done.stamps[i].device_time = (*times)[i];
@@ -152,11 +150,7 @@ class EventProfiler final : public Profiler<B> {
     errors_.unobserved(in_context(status.error(), "profiling"));
   }
 
-  void prepare_thread() {
-    if constexpr (requires { device_.ignore_captures(); }) note(device_.ignore_captures());
-  }
-
-  typename B::Device& device_;
+  std::unique_ptr<DeviceTimer> device_;
   ErrorLog& errors_;
   bool has_trace_;
   std::atomic<bool> has_reported_ = false;
@@ -166,10 +160,10 @@ class EventProfiler final : public Profiler<B> {
   unsigned stream_count_ = 0;
 
   std::mutex read_mutex_;  // Guards the next two, and the streams' logs.
-  DeviceClock<typename B::Device, typename B::Event> clock_{device_};
+  DeviceClock clock_{*device_};
   Logbook logbook_;
 
-  Ticker ticker_{std::chrono::milliseconds(50), [this] { prepare_thread(); }, [this] { collect(); }};
+  Ticker ticker_{std::chrono::milliseconds(50), [this] { note(device_->prepare_thread()); }, [this] { collect(); }};
 };
 
 }  // namespace gpux::detail::profile

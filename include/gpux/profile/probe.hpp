@@ -1,4 +1,4 @@
-// What streams and devices see of profiling. It is virtual, so only a file that opens a platform generates its code.
+// What streams and devices see of profiling.
 #pragma once
 
 #include <memory>
@@ -9,6 +9,7 @@
 #include <gpux/core/profile.hpp>
 #include <gpux/memory/timeline.hpp>
 #include <gpux/profile/activity.hpp>
+#include <gpux/profile/timers.hpp>
 
 namespace gpux::detail::profile {
 
@@ -16,23 +17,21 @@ struct Slice;
 
 /// Times stretches of one stream's work. Any thread may use it, outside a callback. What fails here goes to the
 /// platform's handler, and never fails the work.
-template <class B>
 class Probe {
  public:
   virtual ~Probe() = default;
 
   /// Null if the stretch is not timed. One that is never ended is left out.
-  [[nodiscard]] virtual std::shared_ptr<Slice> begin(Timeline<B>& timeline, Activity activity) = 0;
-  virtual void end(Timeline<B>& timeline, std::shared_ptr<Slice> slice) = 0;
+  [[nodiscard]] virtual std::shared_ptr<Slice> begin(const StreamTimer& timer, Activity activity) = 0;
+  virtual void end(const StreamTimer& timer, std::shared_ptr<Slice> slice) = 0;
 };
 
 /// A device's. Any thread may use it, outside a callback.
-template <class B>
 class Profiler {
  public:
   virtual ~Profiler() = default;
 
-  [[nodiscard]] virtual std::shared_ptr<Probe<B>> add_stream() = 0;
+  [[nodiscard]] virtual std::shared_ptr<Probe> add_stream() = 0;
   /// Enters in the totals and the trace all that has finished. Never waits for the device.
   virtual void collect() noexcept = 0;
   /// Likewise all that was given so far, which it waits for.
@@ -42,18 +41,19 @@ class Profiler {
 };
 
 template <class B, class Command, class Work>
-[[gnu::cold, gnu::noinline]] Status run_timed(const std::shared_ptr<Probe<B>>& probe, Timeline<B>& timeline,
+[[gnu::cold, gnu::noinline]] Status run_timed(const std::shared_ptr<Probe>& probe, Timeline<B>& timeline,
                                               std::string_view operation, const Command& command, Work work) {
-  const std::shared_ptr<Probe<B>> lasting = probe;  // NOLINT(performance-*): `work` may drop the stream
-  std::shared_ptr<Slice> slice = lasting->begin(timeline, describe(operation, command));
+  const std::shared_ptr<Probe> lasting = probe;  // NOLINT(performance-*): `work` may drop the stream
+  const StreamTimerOf<B> timer(timeline);
+  std::shared_ptr<Slice> slice = lasting->begin(timer, describe(operation, command));
   GPUX_TRY(work());
-  lasting->end(timeline, std::move(slice));
+  lasting->end(timer, std::move(slice));
   return {};
 }
 
 /// Calls `work`, which gives `command` to `timeline`. With profiling off there is no probe, and this is one branch.
 template <class B, class Command, class Work>
-Status observe(const std::shared_ptr<Probe<B>>& probe, Timeline<B>& timeline, std::string_view operation,
+Status observe(const std::shared_ptr<Probe>& probe, Timeline<B>& timeline, std::string_view operation,
                const Command& command, Work work) {
   if (probe) [[unlikely]]
     return run_timed(probe, timeline, operation, command, work);

@@ -10,18 +10,16 @@
 #include <utility>
 #include <vector>
 
-#include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
-#include <gpux/memory/timeline.hpp>
 #include <gpux/profile/logbook.hpp>
+#include <gpux/profile/timers.hpp>
 
 namespace gpux::detail::profile {
 
 /// Any thread may record, and one at a time may take.
-template <class B>
 class StampQueue {
  public:
-  using Event = std::unique_ptr<typename B::Event>;
+  using Event = std::unique_ptr<TimedEvent>;
 
   /// Each stamp has the event of its index.
   struct Batch {
@@ -42,17 +40,17 @@ class StampQueue {
   /// Once this many wait to be read, whoever records helps to read them. It also bounds the spare events.
   static constexpr std::size_t backlog = std::size_t{1} << 15U;
 
-  explicit StampQueue(typename B::Device& device) : device_(device) {}
+  explicit StampQueue(DeviceTimer& device) : device_(device) {}
 
   [[nodiscard]] std::uint64_t recorded() const { return recorded_; }
   [[nodiscard]] std::uint64_t taken() const { return taken_; }
 
   /// False where the stream can take no event.
-  Expected<bool> record(Timeline<B>& timeline, std::shared_ptr<Slice> slice, bool is_end) {
+  Expected<bool> record(const StreamTimer& timer, std::shared_ptr<Slice> slice, bool is_end) {
     GPUX_TRY(Event event, spare_event());
     const std::scoped_lock in_order(record_mutex_);
     const nanoseconds given = host_time();
-    Expected<bool> is_recorded = timeline.record_uncounted(*event);
+    Expected<bool> is_recorded = timer.record(*event);
     // A kernel may fault before its end is recorded, and that is the kernel that a trace must show.
     if (is_recorded.has_error() ? is_recorded.error().code() != Errc::kernel_fault : !*is_recorded) return is_recorded;
     const std::scoped_lock lock(mutex_);
@@ -96,11 +94,10 @@ class StampQueue {
       spares_.pop_back();
       return event;
     }
-    GPUX_TRY(auto event, device_.create_event(EventOptions{.timing = true}));
-    return std::make_unique<typename B::Event>(std::move(event));
+    return device_.create_event();
   }
 
-  typename B::Device& device_;
+  DeviceTimer& device_;
   std::mutex record_mutex_;  // Held for long if the backend's queue is full, so the taker never needs it.
   std::mutex mutex_;         // Guards the next two.
   Batch fresh_;

@@ -34,6 +34,8 @@ class TraceFile {
     return file;
   }
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
   /// `make` gives events, each on a line that starts with a comma. It is told their place in the file, a number that
   /// no other writer is given.
   template <class Make>

@@ -100,7 +100,7 @@ struct DeviceState {
   typename B::Device backend;
   const DeviceInfo info;
   Tripwires tripwires;
-  std::unique_ptr<profile::Profiler<B>> profiler;  ///< Null unless profiling is on.
+  std::unique_ptr<profile::Profiler> profiler;  ///< Null unless profiling is on.
   Staging<B> staging{backend};
   std::atomic<int> dying_loans = 0;  ///< Registered or adopted memory that was dropped, and not yet released.
   Gauge graph_bytes;

@@ -2,15 +2,18 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
-#include <gpux/profile/settings.hpp>
+#include <gpux/core/message.hpp>
+#include <gpux/profile/make_profiler.hpp>
 #include <gpux/runtime/device_state.hpp>
 
 namespace gpux::detail {
@@ -20,8 +23,8 @@ template <class B>
 class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
  public:
   static std::shared_ptr<PlatformState> make(typename B::Platform backend, const typename B::Options& options,
-                                             profile::Settings profiling) {
-    return {new PlatformState(std::move(backend), options, std::move(profiling)),
+                                             std::filesystem::path trace) {
+    return {new PlatformState(std::move(backend), options, std::move(trace)),
             [](PlatformState* state) { finish_outside_callback(state, std::default_delete<PlatformState>()); }};
   }
 
@@ -35,7 +38,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
       auto errors = std::make_shared<ErrorLog>(reporter_);
       GPUX_TRY(auto device, backend_.open_device(ordinal, errors));
       auto state = std::make_unique<DeviceState<B>>(ordinal, errors, std::move(device), fail_at_);
-      GPUX_TRY(state->profiler, profile::make_profiler<B>(profiling_, state->backend, ordinal, *errors));
+      if (is_profiled_) GPUX_TRY(start_profiling(*state));
       slot.device = std::move(state);
     }
     std::shared_ptr<Lease> lease = slot.lease.lock();
@@ -67,12 +70,20 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     std::weak_ptr<Lease> lease;
   };
 
-  PlatformState(typename B::Platform backend, const typename B::Options& options, profile::Settings profiling)
+  PlatformState(typename B::Platform backend, const typename B::Options& options, std::filesystem::path trace)
       : backend_(std::move(backend)),
         reporter_(std::make_shared<Reporter>(options.on_unobserved_error)),
         fail_at_(options.fail_at),
-        profiling_(std::move(profiling)),
+        is_profiled_(options.profile || !trace.empty()),
+        trace_(std::move(trace)),
         slots_(static_cast<std::size_t>(backend_.device_count())) {}
+
+  Status start_profiling(DeviceState<B>& state) const {
+    auto timer = std::make_unique<profile::DeviceTimerOf<B>>(state.backend);
+    const std::string name = concat(B::name, " device ", state.ordinal, " (", state.info.name, ')');
+    GPUX_TRY(state.profiler, profile::make_profiler(std::move(timer), *state.errors, trace_, name));
+    return {};
+  }
 
   static void end_lease(Lease* ended) {
     const std::unique_ptr<Lease> lease(ended);
@@ -86,7 +97,8 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
   typename B::Platform backend_;
   std::shared_ptr<Reporter> reporter_;
   FailAt fail_at_;
-  profile::Settings profiling_;
+  bool is_profiled_;
+  std::filesystem::path trace_;
   std::mutex mutex_;
   std::vector<Slot> slots_;
 };

@@ -27,18 +27,16 @@ class Interval {
     GPUX_TRY(auto start, device.create_event(EventOptions{.timing = true}));
     GPUX_TRY(auto end, device.create_event(EventOptions{.timing = true}));
     GPUX_TRY(const bool is_recorded, stream.timeline->record_uncounted(start));
-    if (!is_recorded) return captured();
+    if (!is_recorded) {
+      return failure(Errc::not_permitted, "the stream is being captured; put the scope around the launch of the graph");
+    }
     Interval interval(stream, std::move(start), std::move(end));
     interval.range_ = open_range(device, name);
     if (stream.probe) {
-      interval.slice_ = stream.probe->begin(*stream.timeline, {profile::Category::scope, std::string(name)});
+      const profile::StreamTimerOf<B> timer(*stream.timeline);
+      interval.slice_ = stream.probe->begin(timer, {profile::Category::scope, std::string(name)});
     }
     return interval;
-  }
-
-  static Error captured() {
-    return failure(Errc::not_permitted,
-                   "the stream is being captured, and runs nothing; put the scope around the graph's launch");
   }
 
   /// Only the first call does anything.
@@ -46,7 +44,7 @@ class Interval {
     if (!timeline_) return {};
     const std::shared_ptr<Timeline<B>> timeline = std::move(timeline_);
     range_ = {};
-    if (const auto probe = std::move(probe_)) probe->end(*timeline, std::move(slice_));
+    if (const auto probe = std::move(probe_)) probe->end(profile::StreamTimerOf<B>(*timeline), std::move(slice_));
     GPUX_TRY(has_end_, timeline->record_uncounted(end_));
     return {};
   }
@@ -70,7 +68,7 @@ class Interval {
       : timeline_(stream.timeline), probe_(stream.probe), start_(std::move(start)), end_(std::move(end)) {}
 
   std::shared_ptr<Timeline<B>> timeline_;  // Until the end.
-  std::shared_ptr<profile::Probe<B>> probe_;
+  std::shared_ptr<profile::Probe> probe_;
   std::shared_ptr<profile::Slice> slice_;
   decltype(open_range(std::declval<typename B::Device&>(), {})) range_{};
   Event start_;

@@ -76,7 +76,7 @@ struct StreamState {
 
   DeviceOwner<B> device;
   /// Null unless profiling is on. Between two members that each launch reads, it costs no further line of cache.
-  std::shared_ptr<profile::Probe<B>> probe;
+  std::shared_ptr<profile::Probe> probe;
   std::shared_ptr<Timeline<B>> timeline;
   Rare<Recorder<B>> capture;
   int priority;
