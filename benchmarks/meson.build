@@ -31,6 +31,8 @@ if cuda_dep.found()
   executable('bench-transfers', 'transfers.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
 endif
 
+executable('bench-graphs', 'graphs.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
+
 executable('bench-memory', 'memory.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
 
 executable('bench-load', 'load.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())

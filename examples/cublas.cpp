@@ -1,4 +1,4 @@
-// Multiplies two matrices with cuBLAS, on gpux's tensors and in the order of a gpux stream.
+// Multiplies two matrices with cuBLAS, on gpux's tensors and in the order of a gpux stream, and then in a graph.
 #include <iostream>
 #include <memory>
 #include <string>
@@ -45,7 +45,19 @@ gpux::Expected<Floats> product(const gpux::Device<Cuda>& device, const gpux::Arr
     GPUX_TRY(checked(cublasSetStream(handle, native)));
     return multiply(handle, device_a, device_b, device_c);
   }));
-  return stream.download(device_c);
+  GPUX_TRY(Floats direct, stream.download(device_c));
+
+  // Captured, the same call becomes a node of a graph.
+  const auto work = [&]() -> gpux::Status {
+    GPUX_TRY(stream.fill(device_c, 0));
+    return stream.external([&] { return multiply(blas.get(), device_a, device_b, device_c); });
+  };
+  GPUX_TRY(const auto graph, stream.capture(work));
+  GPUX_TRY(const auto runnable, graph.instantiate());
+  GPUX_TRY(stream.launch(runnable));
+  GPUX_TRY(const Floats replayed, stream.download(device_c));
+  if (replayed != direct) return gpux::Error(gpux::Errc::backend_failed, "the graph gave another product");
+  return direct;
 }
 
 }  // namespace

@@ -176,7 +176,7 @@ class Graph {
     GPUX_TRY(const auto body, body_of("instantiate", *this));
     const std::scoped_lock lock(state_->instantiation_mutex);
     if (body.census.is_unique() && state_->was_instantiated) return only_one("instantiate", "instantiated twice");
-    GPUX_TRY(auto runnable, detail::RunnableState<B>::instantiate(state_->device, "instantiate", body, options));
+    GPUX_TRY(auto runnable, detail::RunnableState<B>::instantiate(state_->device, body, options));
     state_->was_instantiated = body.census.is_unique();
     return detail::Access::make<RunnableGraph<B>>(std::move(runnable));
   }

@@ -170,6 +170,17 @@ TEST_CASE_FIXTURE(GraphFixture, "a graph's callback may drop objects, may not ca
   CHECK(errors[0].code() == Errc::callback_failed);
 }
 
+TEST_CASE_FIXTURE(GraphFixture, "a dropped graph is released though the device stays busy") {
+  const auto token = std::make_shared<int>();
+  graph.add_callback({graph.add_launch({}, add, one_warp, values, 1).value()}, [token](const Status&) {}).value();
+  Gate before(stream);
+  stream.launch(std::exchange(graph, {}).instantiate().value()).value();
+  Gate elsewhere(other);
+  before.open();
+  CHECK(eventually([&] { return token.use_count() == 1; }));
+  elsewhere.open();
+}
+
 TEST_CASE_FIXTURE(GraphFixture, "graphs that were launched and dropped leave nothing behind") {
   const auto token = std::make_shared<int>();
   const std::size_t before = device.pool().usage().in_use;

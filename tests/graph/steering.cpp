@@ -107,6 +107,31 @@ TEST_CASE_FIXTURE(Steered, "an indirect launch reads its grid in stream order") 
   CHECK(fails(stream.launch_indirect(add, {.grid = grid}, values), Errc::argument_mismatch));
 }
 
+TEST_CASE_FIXTURE(Steered, "indirect launches keep their own arguments, however far the stream lags") {
+  stream.fill(grid, 1).value();
+  stream.launch_indirect(add, {.grid = grid}, values, 0).value();
+  Gate gate(stream);
+  for (int i = 0; i < 200; ++i) {
+    stream.launch_indirect(add, {.grid = grid, .block = 1 + (i % 2)}, values, i % 80).value();
+    if (i == 99) gate.open();
+    if (i > 150) stream.sync().value();
+  }
+  CHECK(stream.download(values.first(3)).value() == Ints{7100, 3600, 0});
+}
+
+TEST_CASE_FIXTURE(Steered, "an indirect launch keeps no program alive") {
+  stream.fill(grid, 1).value();
+  for (int i = 0; i < 3; ++i) {
+    Program<> brief = device.load(Source::file(kernels_path)).value();
+    const Span<int> weights = global<int>(brief, "weights").value();
+    stream.launch_indirect(brief.kernel("add").value(), {.grid = grid}, values, 1).value();
+    brief = {};
+    CHECK(fails(stream.fill(weights, 0), Errc::expired));
+    device.sync().value();
+  }
+  CHECK(stream.download(values.first(2)).value() == Ints{3, 0});
+}
+
 TEST_CASE_FIXTURE(Steered, "a graph's indirect launch reads its grid at each launch") {
   const GraphNode node = graph.add_launch_indirect({}, add, {.grid = grid.first(1)}, values, 1).value();
   RunnableGraph<> runnable = graph.instantiate().value();

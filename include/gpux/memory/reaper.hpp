@@ -29,7 +29,9 @@ class Reaper {
   /// Owns a resource. It is called, then destroyed.
   using Release = UniqueFunction<>;
 
-  Reaper(const Timelines<B>& timelines, ErrorLog& errors) : timelines_(timelines), errors_(errors) {}
+  /// `releases_wait` says whether one stops the driver until the device is idle.
+  Reaper(const Timelines<B>& timelines, ErrorLog& errors, bool releases_wait = B::release_waits)
+      : timelines_(timelines), errors_(errors), releases_wait_(releases_wait) {}
   Reaper(const Reaper&) = delete;
   Reaper& operator=(const Reaper&) = delete;
 
@@ -47,7 +49,7 @@ class Reaper {
   void release_after_work(Release release, std::size_t bytes = 0) noexcept {
     std::unique_lock lock(queue_mutex_);  // Taken first, to keep the queue in the order of its frontiers.
     Frontier<B> frontier = timelines_.frontier();
-    if (!frontier.is_empty() || B::release_waits || CallbackScope::is_active()) {
+    if (!frontier.is_empty() || releases_wait_ || CallbackScope::is_active()) {
       defer({std::move(frontier), std::move(release), bytes});
     } else {
       lock.unlock();
@@ -71,10 +73,10 @@ class Reaper {
   /// is idle, it is put off while the device is busy, until there is a backlog; and always while a callback is queued.
   void collect() noexcept {
     const std::scoped_lock lock(collect_mutex_);
-    const bool is_patient = B::release_waits && !has_backlog();
+    const bool is_patient = releases_wait_ && !has_backlog();
     while (is_oldest_ready()) {
-      const auto exclusion = B::release_waits ? QueuedCallbacks::try_exclude() : std::unique_lock<std::mutex>();
-      if (B::release_waits && !exclusion) return;
+      const auto exclusion = releases_wait_ ? QueuedCallbacks::try_exclude() : std::unique_lock<std::mutex>();
+      if (releases_wait_ && !exclusion) return;
       if (is_patient && !timelines_.frontier().has_passed()) return;
       release_oldest();
     }
@@ -158,6 +160,7 @@ class Reaper {
 
   const Timelines<B>& timelines_;
   ErrorLog& errors_;
+  bool releases_wait_;
   std::atomic<std::size_t> pending_bytes_ = 0;
   std::mutex collect_mutex_;  // Held while releases are made, which may take long.
 

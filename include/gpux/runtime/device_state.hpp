@@ -59,6 +59,7 @@ struct DeviceState {
   /// Waits for all streams, and makes the releases that they held up.
   [[nodiscard]] Status finish_work() {
     Status status = timelines.frontier().wait();
+    prompt_reaper.collect();
     reaper.collect();
     device_pool.collect();
     pinned_pool.collect();
@@ -108,7 +109,8 @@ struct DeviceState {
   CachingPool<B> device_pool{backend, MemoryKind::device, timelines, reaper};
   CachingPool<B> pinned_pool{backend, MemoryKind::pinned, timelines, reaper};
   CachingPool<B> managed_pool{backend, MemoryKind::managed, timelines, reaper};
-  Reaper<B> reaper{timelines, *errors};  ///< Last, since its releases use the rest.
+  Reaper<B> reaper{timelines, *errors};                ///< These two come last, since their releases use the rest.
+  Reaper<B> prompt_reaper{timelines, *errors, false};  ///< For graphs, whose release stops no driver.
 };
 
 /// When the last of a device's goes, the device finishes its work and reports a fault that nobody has seen.

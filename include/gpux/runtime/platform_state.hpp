@@ -88,6 +88,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
   static void end_lease(Lease* ended) {
     const std::unique_ptr<Lease> lease(ended);
     lease->device.errors->unobserved(lease->device.finish_work());
+    lease->device.prompt_reaper.flush();
     lease->device.reaper.flush();
     lease->device.errors->unobserved(lease->device.device_pool.trim(0));
     lease->device.errors->unobserved(lease->device.pinned_pool.trim(0));

@@ -80,6 +80,7 @@ struct StreamState {
   std::shared_ptr<Timeline<B>> timeline;
   Rare<Recorder<B>> capture;
   int priority;
+  std::shared_ptr<void> indirect_graphs;  ///< An `IndirectGraphs`, once there is need.
 };
 
 template <class B>
@@ -93,7 +94,7 @@ struct EventState {
   ~EventState() {
     auto release = [dropped = std::move(backend)] {};
     if (is_in_graph) {
-      device->reaper.release_after_work(std::move(release));
+      device->prompt_reaper.release_after_work(std::move(release));
     } else {
       device->reaper.release_soon(std::move(release));
     }

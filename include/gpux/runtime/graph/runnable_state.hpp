@@ -17,6 +17,7 @@
 #include <gpux/core/graph_info.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/runtime/callback.hpp>
+#include <gpux/runtime/graph/backend_graph.hpp>
 #include <gpux/runtime/graph/describe.hpp>
 #include <gpux/runtime/graph/flatten.hpp>
 #include <gpux/runtime/graph/node.hpp>
@@ -30,15 +31,15 @@ class RunnableState {
  public:
   using LaunchStep = typename Node<B>::LaunchStep;
 
-  static Expected<std::unique_ptr<RunnableState>> instantiate(const DeviceOwner<B>& owner, std::string_view operation,
-                                                              const Body<B>& body, InstantiateOptions options) {
+  static Expected<std::unique_ptr<RunnableState>> instantiate(const DeviceOwner<B>& owner, const Body<B>& body,
+                                                              InstantiateOptions options) {
+    constexpr std::string_view operation = "instantiate";
     auto state = std::make_unique<RunnableState>(owner, body);
     GPUX_TRY(const Uses::Held held, state->hold_memory(operation));
     PlanOf<B> plan{.steps = {}, .options = options};
     plan.steps.reserve(state->nodes_.size());
     for (const Node<B>& node : state->nodes_) plan.steps.push_back({node.work, node.after});
-    GPUX_TRY(auto graph, owner->answer(operation, owner->with_room([&] { return owner->backend.instantiate(plan); })));
-    state->backend_ = std::make_unique<typename B::Graph>(std::move(graph));
+    GPUX_TRY(state->backend_, owner->answer(operation, instantiate_plan(*owner, plan)));
     return state;
   }
 
@@ -52,14 +53,6 @@ class RunnableState {
       has_calls_ = has_calls_ || std::holds_alternative<step::Call>(node.work);
     }
     std::sort(launches_.begin(), launches_.end());
-  }
-
-  RunnableState(const RunnableState&) = delete;
-  RunnableState& operator=(const RunnableState&) = delete;
-
-  /// The nodes go after this, so the releases of their programs and events queue up behind the graph's.
-  ~RunnableState() {
-    if (backend_) device->reaper.release_after_work([dropped = std::move(backend_)] {});
   }
 
   Status launch(StreamState<B>& stream) {
@@ -138,7 +131,7 @@ class RunnableState {
   std::vector<EventState<B>*> recorded_;
   bool has_calls_ = false;
   std::optional<Uses> uses_;  // Of all the nodes, until one changes.
-  std::unique_ptr<typename B::Graph> backend_;
+  BackendGraph<B> backend_;
 };
 
 }  // namespace gpux::detail
