@@ -1,8 +1,10 @@
 // The public templates and the default backend.
 #pragma once
 
-#ifdef GPUX_BACKEND_CUDA
+#if defined(GPUX_BACKEND_CUDA)
 #include <gpux/cuda.hpp>
+#elif defined(GPUX_BACKEND_REMOTE)
+#include <gpux/remote.hpp>
 #else
 #include <gpux/host.hpp>
 #endif

@@ -44,6 +44,22 @@ inline void copy_rows(const command::Copy& copy) {
   }
 }
 
+inline void fill_rows(const command::Fill& fill) {
+  std::ranges::copy(fill.pattern, fill.to);
+  // What is filled is the source for more, and doubles until it would leave the cache.
+  constexpr std::size_t cached_bytes = std::size_t{16} << 10U;
+  std::size_t source = fill.pattern.size();
+  for (std::size_t filled = source; filled < fill.bytes;) {
+    const std::size_t bytes = std::min(source, fill.bytes - filled);
+    std::memcpy(fill.to + filled, fill.to, bytes);
+    filled += bytes;
+    if (source < cached_bytes) source = filled;
+  }
+  for_each_row(fill, [&](std::size_t, std::size_t to) {
+    if (to != 0) std::memcpy(fill.to + to, fill.to, fill.bytes);
+  });
+}
+
 /// The two halves of a copy that goes by way of other memory, where its rows lie side by side.
 struct Detour {
   Detour(const command::Copy& copy, std::byte* way, MemoryKind kind) : in(copy), out(copy) {

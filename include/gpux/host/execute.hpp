@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -71,20 +70,7 @@ inline void execute(const command::Copy& copy, const Health& health) {
 }
 
 inline void execute(const command::Fill& fill, const Health& health) {
-  if (!health.status()) return;
-  std::ranges::copy(fill.pattern, fill.to);
-  // What is filled is the source for more, and doubles until it would leave the cache.
-  constexpr std::size_t cached_bytes = std::size_t{16} << 10U;
-  std::size_t source = fill.pattern.size();
-  for (std::size_t filled = source; filled < fill.bytes;) {
-    const std::size_t bytes = std::min(source, fill.bytes - filled);
-    std::memcpy(fill.to + filled, fill.to, bytes);
-    filled += bytes;
-    if (source < cached_bytes) source = filled;
-  }
-  for_each_row(fill, [&](std::size_t, std::size_t to) {
-    if (to != 0) std::memcpy(fill.to + to, fill.to, fill.bytes);
-  });
+  if (health.status()) fill_rows(fill);
 }
 
 inline void execute(const command::Record<Milestone>& record, const Health&) { record.event->reach(); }

@@ -1,19 +1,15 @@
 // The host backend's platform: its options, and the workers that its devices share.
 #pragma once
 
-#include <cstdio>
-#include <functional>
 #include <memory>
-#include <mutex>
 #include <string_view>
 #include <utility>
 
-#include <gpux/core/callback_scope.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
-#include <gpux/core/guard.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/printer.hpp>
 #include <gpux/core/worker_pool.hpp>
 #include <gpux/host/architecture.hpp>
 #include <gpux/host/device.hpp>
@@ -47,7 +43,7 @@ class Platform {
         .threads_per_multiprocessor = static_cast<unsigned>(limits_.threads_per_multiprocessor),
         .memory = space,
         .workers = workers_,
-        .print = printer(errors),
+        .print = [print = printer_, errors](std::string_view text) { errors->unobserved(print(text)); },
         .engine = *options_.engine,
         .fast_paths = options_.internal.fast_paths,
         .check = *options_.check,
@@ -81,26 +77,10 @@ class Platform {
         workers_(std::make_shared<WorkerPool>(static_cast<unsigned>(*options_.threads))),
         makers_(makers) {}
 
-  static Status print_to_standard_output(std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return {};
-    return failure(Errc::io_failed, "what a kernel printed could not be written to standard output");
-  }
-
-  /// Streams take turns, so that `on_print` needs no lock.
-  [[nodiscard]] std::function<void(std::string_view)> printer(std::shared_ptr<ErrorLog> errors) const {
-    return [on_print = options_.on_print, turn = print_turn_, errors = std::move(errors)](std::string_view text) {
-      if (text.empty()) return;
-      const std::scoped_lock lock(*turn);
-      const CallbackScope scope;
-      errors->unobserved(on_print ? guard(Errc::callback_failed, "on_print threw", [&] { on_print(text); })
-                                  : print_to_standard_output(text));
-    };
-  }
-
   Options options_;
   gpux::Limits limits_;
   std::shared_ptr<WorkerPool> workers_;
-  std::shared_ptr<std::mutex> print_turn_ = std::make_shared<std::mutex>();
+  Printer printer_{options_.on_print};
   Makers makers_;
 };
 

@@ -1,0 +1,61 @@
+// How far a server's stream has come, and the downloads that it still owes.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <deque>
+#include <mutex>
+#include <optional>
+
+#include <gpux/core/commands.hpp>
+#include <gpux/remote/wire/boxes.hpp>
+#include <gpux/remote/wire/messages.hpp>
+
+namespace gpux::detail::remote::client {
+
+/// Any thread may use it.
+class Track {
+ public:
+  [[nodiscard]] Position reached() const { return reached_; }
+
+  /// The download that takes the stream to `position` is for the target of `copy`.
+  void expect(Position position, const command::Copy& copy) {
+    const std::scoped_lock lock(mutex_);
+    downloads_.push_back({position, copy});
+  }
+
+  [[nodiscard]] std::optional<command::Copy> expected(Position position) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::lower_bound(downloads_, position, {}, &Download::position);
+    if (found == downloads_.end() || found->position != position) return std::nullopt;
+    return found->copy;
+  }
+
+  /// Whether a download may yet write to these bytes of the client's.
+  [[nodiscard]] bool will_write(Address first, std::size_t bytes) const {
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::any_of(downloads_, [&](const Download& each) {
+      const message::Place target = target_of(each.copy);
+      return target.address < first + bytes && first < target.address + reach_of(box_of(each.copy), target);
+    });
+  }
+
+  void advance_to(Position position) {
+    const std::scoped_lock lock(mutex_);
+    while (!downloads_.empty() && downloads_.front().position <= position) downloads_.pop_front();
+    if (position > reached_) reached_ = position;
+  }
+
+ private:
+  struct Download {
+    Position position;
+    command::Copy copy;
+  };
+
+  std::atomic<Position> reached_ = 0;
+  mutable std::mutex mutex_;
+  std::deque<Download> downloads_;
+};
+
+}  // namespace gpux::detail::remote::client

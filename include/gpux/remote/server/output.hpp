@@ -1,0 +1,92 @@
+// Sends a client what its kernels print. Drivers print only to standard output, and each client has its own process.
+#pragma once
+
+#include <array>
+#include <cerrno>
+#include <cstddef>
+#include <cstdio>
+#include <mutex>
+#include <string>
+#include <thread>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <gpux/core/expected.hpp>
+#include <gpux/core/guard.hpp>
+#include <gpux/core/message.hpp>
+#include <gpux/remote/wire/mail.hpp>
+
+namespace gpux::detail::remote::server {
+
+/// Any thread may use it.
+class Output {
+ public:
+  explicit Output(Outbox& outbox) : outbox_(outbox) {}
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  ~Output() {
+    if (former_ >= 0) {
+      static_cast<void>(std::fflush(stdout));
+      dup2(former_, STDOUT_FILENO);  // That ends the pipe, and so the thread.
+      close(former_);
+    }
+    if (pump_.joinable()) pump_.join();
+    if (pipe_ >= 0) close(pipe_);
+  }
+
+  /// Takes over the process's standard output. Until then this does nothing.
+  Status capture() {
+    static_cast<void>(std::fflush(stdout));
+    std::array<int, 2> ends{};
+    former_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (former_ < 0 || pipe2(ends.data(), O_CLOEXEC) != 0) return refusal();
+    pipe_ = ends[0];
+    const bool is_set = fcntl(pipe_, F_SETFL, O_NONBLOCK) == 0 && dup2(ends[1], STDOUT_FILENO) >= 0;
+    close(ends[1]);
+    if (!is_set) return refusal();
+    return guard(Errc::out_of_memory, "cannot start a thread", [this] { pump_ = std::thread([this] { pump(); }); });
+  }
+
+  /// Returns once all that has been printed is on its way.
+  void drain() {
+    if (pipe_ < 0) return;
+    static_cast<void>(std::fflush(stdout));
+    forward();
+  }
+
+ private:
+  static Error refusal() { return failure(Errc::io_failed, "cannot capture standard output: error ", errno); }
+
+  /// Keeps the pipe from filling, which would stop the printer.
+  void pump() {
+    do {
+      pollfd readable{pipe_, POLLIN, 0};
+      poll(&readable, 1, -1);
+    } while (forward());
+  }
+
+  /// False at the end of the pipe.
+  bool forward() {
+    const std::scoped_lock lock(mutex_);
+    while (true) {
+      const ssize_t count = read(pipe_, text_.data(), text_.size());  // NOLINT(*-BlockInCriticalSection): it cannot
+      if (count > 0) {
+        outbox_.send(letter_of(message::Printed{std::string(text_.data(), static_cast<std::size_t>(count))}));
+      } else if (count == 0 || errno != EINTR) {
+        return count != 0 && errno == EAGAIN;
+      }
+    }
+  }
+
+  Outbox& outbox_;
+  int former_ = -1;
+  int pipe_ = -1;
+  std::mutex mutex_;
+  std::array<char, std::size_t{16} << 10U> text_{};
+  std::thread pump_;
+};
+
+}  // namespace gpux::detail::remote::server

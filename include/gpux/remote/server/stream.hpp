@@ -1,0 +1,186 @@
+// A client's stream, and the thread that tells the client how far it has come.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <gpux/core/commands.hpp>
+#include <gpux/core/expected.hpp>
+#include <gpux/core/progress.hpp>
+#include <gpux/core/queue.hpp>
+#include <gpux/core/unique_function.hpp>
+#include <gpux/remote/server/device.hpp>
+#include <gpux/remote/server/dock.hpp>
+#include <gpux/runtime/stream_state.hpp>
+
+namespace gpux::detail::remote::server {
+
+/// A point in a stream.
+template <class B>
+struct Mark {
+  static constexpr std::string_view noun = "mark";
+
+  Mark(Device<B>& its_device, bool timed) : owner(its_device), is_timed(timed) {}
+
+  [[nodiscard]] Device<B>& device() const { return owner; }
+
+  /// Whether the client has been told that the stream came here.
+  [[nodiscard]] bool is_told() const { return told.count() > 0; }
+
+  Device<B>& owner;
+  bool is_timed;
+  std::optional<typename B::Event> event;  ///< Empty if none could be recorded.
+  Progress told;
+};
+
+template <class B>
+class Stream {
+ public:
+  static constexpr std::string_view noun = "stream";
+  using SharedMark = std::shared_ptr<Mark<B>>;
+
+  /// One that cannot be made still keeps count, and fails each command: its client has not waited to hear.
+  Stream(Device<B>& device, Id id, int priority) : device_(device), id_(id), running_(start(device, priority)) {}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { report(); }
+
+  [[nodiscard]] Device<B>& device() const { return device_; }
+
+  [[nodiscard]] Expected<StreamState<B>*> state() const {
+    if (running_) return running_.value().state.get();
+    return in_context(running_.error(), "create_stream");
+  }
+
+  template <class Command>
+  Status submit(std::string_view operation, Command command) {
+    GPUX_TRY(StreamState<B>* const running, state());
+    return running->submit(operation, std::move(command));
+  }
+
+  /// Counts a command, whether or not it succeeds.
+  void advance(Position weight) {
+    next_.position += weight;
+    weigh(weight);
+  }
+
+  /// For memory that is held until the work so far has finished.
+  void weigh(std::size_t bytes) {
+    next_.burden += bytes;
+    device_.common.burden.add(bytes);
+  }
+
+  [[nodiscard]] bool has_news() const { return next_.burden != 0; }
+
+  /// The latest command uses it.
+  void keep(const Berth& berth) {
+    if (next_.kept.empty() || next_.kept.back() != berth.keeper) next_.kept.push_back(berth.keeper);
+  }
+
+  /// The latest command fills it, for the client.
+  void deliver(const Berth& berth) { next_.deliveries.push_back({next_.position, berth.bytes}); }
+
+  Status wait(const SharedMark& mark) {
+    if (!mark->is_told()) next_.awaited.push_back(mark);
+    if (mark->event) return submit("wait", command::Wait<typename B::Event>{&*mark->event});
+    mark->told.wait_for(1);
+    return {};
+  }
+
+  /// Sees to it that the client is told when the commands so far have finished.
+  void report() {
+    if (has_news()) report_at(std::make_shared<Mark<B>>(device_, false));
+  }
+
+  void report_at(const SharedMark& mark) {
+    if (const Status recorded = record(*mark); !recorded) device_.common.tell_failure(device_.id, recorded.error());
+    const auto due = std::make_shared<Report>(std::exchange(next_, Report{.position = next_.position}));
+    const auto tell = [this, due, mark] { make(*due, *mark); };
+    if (running_ && reports_.push(tell, false)) return;
+    reports_.wait();
+    tell();
+  }
+
+ private:
+  struct Running {
+    Allowance::Share share;
+    std::unique_ptr<StreamState<B>> state;
+  };
+
+  struct Delivery {
+    Position position;
+    Bytes data;
+  };
+
+  /// For the commands since the last one.
+  struct Report {
+    Position position = 0;
+    std::size_t burden = 0;
+    std::vector<SharedMark> awaited{};
+    std::vector<Delivery> deliveries{};
+    std::vector<std::shared_ptr<void>> kept{};
+  };
+
+  /// Smaller downloads share a frame.
+  static constexpr std::size_t largest_gathered = std::size_t{32} << 10U;
+
+  static Expected<Running> start(Device<B>& device, int priority) {
+    GPUX_TRY(auto share, device.common.allowances.streams.take(1));
+    priority = std::clamp(priority, device.state->info.limits.most_urgent_priority, 0);
+    GPUX_TRY(auto stream, device.state->backend.create_stream(StreamOptions{priority}));
+    return Running{std::move(share), std::make_unique<StreamState<B>>(device.state, std::move(stream), priority)};
+  }
+
+  Status record(Mark<B>& mark) {
+    GPUX_TRY(StreamState<B>* const running, state());
+    GPUX_TRY(auto event, device_.state->backend.create_event(EventOptions{mark.is_timed}));
+    GPUX_TRY(running->timeline->submit(command::Record<typename B::Event>{&event}));
+    mark.event = std::move(event);
+    return {};
+  }
+
+  Status wait_for_work(const Mark<B>& mark) const {
+    if (mark.event) return mark.event->sync();
+    return running_ ? running_.value().state->timeline->sync() : Status();
+  }
+
+  /// What this stream waited for is told first, so that the client never sees an effect before its cause.
+  void make(Report& due, Mark<B>& mark) const {
+    Common& common = device_.common;
+    const Status done = wait_for_work(mark);
+    for (const SharedMark& earlier : due.awaited) earlier->told.wait_for(1);
+    common.output.drain();
+    if (done) {
+      for (const Delivery& each : due.deliveries) send(each);
+    } else {
+      common.tell_failure(device_.id, done.error());
+    }
+    due.kept.clear();
+    common.outbox.post(letter_of(message::Reached{id_, due.position}));
+    mark.told.advance();
+    common.outbox.flush();
+    common.burden.remove(due.burden);
+  }
+
+  void send(const Delivery& delivery) const {
+    const Letter letter = letter_of(message::Downloaded{id_, delivery.position}, delivery.data.size());
+    if (delivery.data.size() <= largest_gathered) {
+      device_.common.outbox.post(letter, delivery.data);
+    } else {
+      device_.common.outbox.send(letter, delivery.data);
+    }
+  }
+
+  Device<B>& device_;
+  Id id_;
+  Expected<Running> running_;
+  Report next_;
+  Queue<UniqueFunction<>> reports_;  // Last, since it makes those that are left when it goes.
+};
+
+}  // namespace gpux::detail::remote::server
