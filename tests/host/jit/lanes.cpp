@@ -20,12 +20,11 @@
 #include "forms.hpp"
 #include "pattern.hpp"
 #include "probe.hpp"
+#include "support/llvm.hpp"
 #include "text.hpp"
 
 namespace gpux::test {
 namespace {
-
-const bool has_no_llvm = !jit::host_target();
 
 /// What the differential tester leaves out, mostly because a GPU's result is not exact.
 constexpr std::array further_patterns{
@@ -109,7 +108,7 @@ std::string first_difference(const Probe& probe, void* function, unsigned rounds
   return {};
 }
 
-TEST_CASE("each form gives the bits of its definition" * doctest::skip(has_no_llvm)) {
+TEST_CASE("each form gives the bits of its definition" * doctest::skip(!has_jit())) {
   const bool is_whole = wants_every_form();
   Random random(seed_of_forms());
   std::vector<Probe> probes;
@@ -132,7 +131,7 @@ TEST_CASE("each form gives the bits of its definition" * doctest::skip(has_no_ll
 }
 
 TEST_CASE("common instructions need no definition for ordinary numbers or for zeros" *
-          doctest::skip(has_no_llvm || !jit::host_target()->has_fma)) {
+          doctest::skip(!has_jit() || !jit::host_target()->has_fma)) {
   const std::vector<std::string> common = expansions({
       "(add|mul|div)(.rn|.rz|.rm).(T:f32|f64) >T, <T, <T",
       "fma.rn.(T:f16x2|bf16x2|f32|f64) >T, <T, <T, <T",
@@ -237,7 +236,7 @@ std::string first_difference(const Chain& chain, const Probe& probe, void* funct
   return text;
 }
 
-TEST_CASE("LLVM does not join two instructions into one with other bits" * doctest::skip(has_no_llvm)) {
+TEST_CASE("LLVM does not join two instructions into one with other bits" * doctest::skip(!has_jit())) {
   const std::vector<std::string> foldable = expansions({
       "(add|sub|mul|div.rn|min|max)(|.ftz).(T:f32) >T, <T, <T",
       "(add|sub|mul|min|max).(T:f64|f16) >T, <T, <T",

@@ -19,6 +19,7 @@
 #include "domain.hpp"
 #include "pattern.hpp"
 #include "probe.hpp"
+#include "support/llvm.hpp"
 #include "text.hpp"
 
 namespace gpux::test {
@@ -95,7 +96,7 @@ jit::MachineCode compile_alone(Probe& probe, const jit::Target& target, const Pr
   return jit::MachineCode::compile(module.text(), "function(sroa,early-cse)").value();
 }
 
-TEST_CASE("a matrix product has the bits of its definition" * doctest::skip(!jit::host_target())) {
+TEST_CASE("a matrix product has the bits of its definition" * doctest::skip(!has_jit())) {
   difftest::Random random(seed_of_forms());
   for (const std::string& statement : matrix_statements(
            {
@@ -136,7 +137,7 @@ TEST_CASE("a matrix product has the bits of its definition" * doctest::skip(!jit
 /// In bytes, and wider than any line.
 constexpr std::uint64_t line_pitch = 160;
 
-TEST_CASE("fragments move as they do by their definition" * doctest::skip(!jit::host_target())) {
+TEST_CASE("fragments move as they do by their definition" * doctest::skip(!has_jit())) {
   difftest::Random random(seed_of_forms());
   for (const std::string& statement : matrix_statements(
            {

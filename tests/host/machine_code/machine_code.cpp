@@ -13,6 +13,7 @@
 
 #include <gpux/host/jit/machine_code.hpp>
 
+#include "support/llvm.hpp"
 #include "support/own_process.hpp"
 
 namespace {
@@ -21,9 +22,8 @@ namespace jit = gpux::detail::host::jit;
 namespace llvm = gpux::detail::llvm;
 using doctest::Contains;
 using gpux::detail::concat;
+using gpux::test::has_jit;
 using jit::MachineCode;
-
-const bool has_no_llvm = !jit::host_target();
 
 template <class Signature>
 Signature* function(const MachineCode& code, const char* name) {
@@ -66,7 +66,7 @@ define void @scale(<4 x float>* %p) {
   ret void
 })";
 
-TEST_CASE("machine code: constants, variables, calls and large frames work" * doctest::skip(has_no_llvm)) {
+TEST_CASE("machine code: constants, variables, calls and large frames work" * doctest::skip(!has_jit())) {
   for (const char* passes : {"", "default<O2>"}) {
     const MachineCode code = MachineCode::compile(sections, passes).value();
     CHECK(function<int(int)>(code, "look_up")(2) == 7);
@@ -82,7 +82,7 @@ TEST_CASE("machine code: constants, variables, calls and large frames work" * do
   }
 }
 
-TEST_CASE("machine code: a product and a sum are not fused" * doctest::skip(has_no_llvm)) {
+TEST_CASE("machine code: a product and a sum are not fused" * doctest::skip(!has_jit())) {
   const MachineCode code = MachineCode::compile(R"(
 define float @f(float %a, float %c) {
   %p = fmul float %a, %a
@@ -94,7 +94,7 @@ define float @f(float %a, float %c) {
   CHECK(std::bit_cast<std::uint32_t>(function<float(float, float)>(code, "f")(0x1.001p0F, -0x1.002p0F)) == 0);
 }
 
-TEST_CASE("machine code: what cannot be compiled is an error" * doctest::skip(has_no_llvm)) {
+TEST_CASE("machine code: what cannot be compiled is an error" * doctest::skip(!has_jit())) {
   CHECK(refusal("define void @f() { nonsense }") == Contains("expected instruction"));
   CHECK(refusal("define i32 @f() { %a = add i32 %b, 1\n %b = add i32 1, 1\n ret i32 %a }") == Contains("dominate"));
   CHECK(refusal("declare void @abort()\n define void @f() { call void @abort()\n ret void }") == Contains("abort"));
@@ -102,7 +102,7 @@ TEST_CASE("machine code: what cannot be compiled is an error" * doctest::skip(ha
   CHECK(refusal("define void @f() { ret void }", "no-such-pass") == Contains("no-such-pass"));
 }
 
-TEST_CASE("machine code: threads compile at once" * doctest::skip(has_no_llvm)) {
+TEST_CASE("machine code: threads compile at once" * doctest::skip(!has_jit())) {
   std::vector<int> results(8);
   {
     std::vector<std::jthread> threads;
@@ -117,7 +117,7 @@ TEST_CASE("machine code: threads compile at once" * doctest::skip(has_no_llvm)) 
   CHECK(results == std::vector{0, 1, 2, 3, 4, 5, 6, 7});
 }
 
-TEST_CASE("machine code: it is cached by its text and its passes" * doctest::skip(has_no_llvm)) {
+TEST_CASE("machine code: it is cached by its text and its passes" * doctest::skip(!has_jit())) {
   const std::string ir = concat("; ", std::random_device()(), " is new to the cache\ndefine i32 @f() { ret i32 42 }");
   CHECK(!MachineCode::cached(ir, "dce"));
   CHECK(MachineCode::compile(ir, "dce"));
@@ -126,7 +126,7 @@ TEST_CASE("machine code: it is cached by its text and its passes" * doctest::ski
   CHECK(!MachineCode::cached(ir + ' ', "dce"));
 }
 
-TEST_CASE("machine code: the process may exit while a thread compiles" * doctest::skip(has_no_llvm)) {
+TEST_CASE("machine code: the process may exit while a thread compiles" * doctest::skip(!has_jit())) {
   if (gpux::test::ran_in_own_process()) return;
   setenv("GPUX_CACHE", "off", 1);  // NOLINT(concurrency-mt-unsafe)
   static const MachineCode outlives_llvm = MachineCode::compile(sections, "default<O2>").value();
@@ -145,7 +145,7 @@ std::string object_for(const llvm::Processor& processor) {
   return module.emit(llvm::Output::object).value();
 }
 
-TEST_CASE("machine code: the loader takes both architectures, and survives damage" * doctest::skip(has_no_llvm)) {
+TEST_CASE("machine code: the loader takes both architectures, and survives damage" * doctest::skip(!has_jit())) {
   std::mt19937 random(1);
   for (const char* triple : {"x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"}) {
     const std::string object = object_for({triple, ""});

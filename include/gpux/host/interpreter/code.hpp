@@ -125,6 +125,9 @@ struct alignas(64) Step {
   std::vector<Slot> saved{};  ///< What a recursive call must restore.
 };
 
+/// A barrier's sources are its number, the count of threads if there is one, and the predicate of `bar.red`.
+inline bool has_thread_count(const Step& step) { return step.in.size() > 1 + step.out.size(); }
+
 /// A slot that the kernel only reads.
 struct Preset {
   enum class Kind : std::uint8_t { constant, parameter, special };

@@ -11,11 +11,10 @@
 
 namespace gpux::detail::host::interpreter {
 
+using ops::all_lanes;
 using ops::Bits;
 using ops::LaneSet;
 using ops::warp_size;
-
-inline constexpr std::uint32_t all_lanes = ~0U;
 
 /// A block seen as rows of `tid.x`.
 struct Shape {

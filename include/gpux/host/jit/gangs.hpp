@@ -13,11 +13,10 @@
 
 namespace gpux::detail::host::jit {
 
+using ops::all_lanes;
 using ops::Bits;
 using ops::LaneSet;
 using ops::warp_size;
-
-inline constexpr std::uint32_t all_lanes = ~0U;
 
 /// Gangs are boxes of one size where they can be, so that `%tid` has the same pattern in each. For most blocks those
 /// boxes are the warps. For the others some lanes stay empty, unless the kernel can tell what its warps are.

@@ -6,6 +6,8 @@
 
 namespace gpux::detail::host::ops {
 
+inline constexpr std::uint32_t all_lanes = ~0U;
+
 /// `for (unsigned lane : LaneSet{mask})` visits the set bits from the lowest. It is its own iterator.
 struct LaneSet {
   std::uint32_t mask;

@@ -15,6 +15,7 @@
 #include <gpux/host/check/kernel/probe.hpp>
 #include <gpux/host/check/kernel/state.hpp>
 #include <gpux/host/check/kernel/textures.hpp>
+#include <gpux/host/interpreter/general/meetings.hpp>
 #include <gpux/host/interpreter/observer.hpp>
 
 namespace gpux::detail::host::check {

@@ -8,7 +8,6 @@
 #include <string>
 
 #include <gpux/host/check/kernel/block_shadow.hpp>
-#include <gpux/host/interpreter/general/barriers.hpp>
 
 namespace gpux::detail::host::check {
 
@@ -36,8 +35,7 @@ class DivergenceChecker {
     const auto arrival_of = [&](const interpreter::Waiter& waiter) {
       const unsigned thread = warp * ops::warp_size + *ops::LaneSet{waiter.lanes};
       const Step& step = *waiter.step;
-      return Arrival{&step, thread,
-                     interpreter::general::has_thread_count(step) ? block_.registers.read(step.in[1], thread) : 0};
+      return Arrival{&step, thread, has_thread_count(step) ? block_.registers.read(step.in[1], thread) : 0};
     };
     const Arrival arrival = arrival_of(waiters.front());
     for (const interpreter::Waiter& other : waiters) {

@@ -11,9 +11,6 @@
 
 namespace gpux::detail::host::interpreter::general {
 
-/// The sources are the barrier's number, the count of threads if there is one, and the predicate of `bar.red`.
-inline bool has_thread_count(const Step& step) { return step.in.size() > 1 + step.out.size(); }
-
 inline void write_reduction(Block& block, const Barrier& barrier, unsigned warp, const Waiter& waiter) {
   const ptx::Instruction& instruction = *waiter.step->instruction;
   Bits result = barrier.in_favour;

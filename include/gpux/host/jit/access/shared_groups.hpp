@@ -30,10 +30,7 @@ class SharedGroups {
         !address.terms.empty())
       return std::nullopt;
     const Payload payload(step);
-    const auto from_first = [&](unsigned lane) {
-      return extended(address.offsets[lane] - address.offsets[0], ir::i32, true);
-    };
-    const Spread spread{e_.constant(ir::i64, 0), pattern_of(from_first)};
+    const Spread spread{e_.constant(ir::i64, 0), offsets_from_first(address)};
     if (!is_modest(spread.offsets, reach_bits) || !is_aligned(spread, payload)) return std::nullopt;
 
     const auto distance_in = [&](const Group& group) {
@@ -74,8 +71,7 @@ class SharedGroups {
     Pattern offsets;
     Request request;
     Value anchor;
-    ir::Label check;
-    ir::Label checked;
+    Gap check;
     unsigned alignment = 1;
     std::int64_t lowest = 0;  ///< These two are distances within one lane.
     std::int64_t end = 0;
@@ -84,10 +80,7 @@ class SharedGroups {
   Group start_group(const Step& step, const Datum& address, const Pattern& offsets) {
     const Value shared = load_invariant(ir::i64, e_.field(offsetof(Workspace, shared)));
     const Value anchor = shared + resize(address.base + address.offsets[0], ir::i64, true);
-    Group group{address, offsets, e_.request_for(Service::probe, step), anchor, e_.builder.label(), e_.builder.label()};
-    e_.builder.jump(group.check);
-    e_.builder.begin(group.checked);
-    return group;
+    return {address, offsets, e_.request_for(Service::probe, step), anchor, Gap::leave(e_.builder)};
   }
 
   /// How many addresses from the start of shared memory are followed by `bytes` of it.
@@ -111,20 +104,20 @@ class SharedGroups {
     margin = std::max(margin, static_cast<std::uint32_t>(gang_bytes));
 
     const Bits to_lowest = static_cast<Bits>(group.lowest) - e_.translation.plan.shared.stretches.front().begin;
-    builder.begin(group.check);
+    builder.begin(group.check.start);
     const Value first = group.address.base + group.address.offsets[0];
     const ir::Label doubtful = builder.label();
     const ir::Label wrong = builder.label();
     builder.continue_if(is_multiple(first, group.alignment), wrong, Odds::mostly);
-    builder.branch(less(first + (least + to_lowest), room_for(gang_bytes)), group.checked, doubtful, Odds::mostly);
+    builder.branch(less(first + (least + to_lowest), room_for(gang_bytes)), group.check.end, doubtful, Odds::mostly);
     builder.begin(doubtful);
     if (!e_.mask().is(all_lanes) && !is_flat(group.offsets)) {
       builder.continue_if(~e_.for_all_running(less(value_of(group.address) + to_lowest, room_for(lane_bytes))),
-                          group.checked, Odds::rarely);
+                          group.check.end, Odds::rarely);
     }
     builder.fall_into(wrong);
     const std::array operands{std::pair(Slot{}, group.address)};
-    builder.branch(equal(e_.ask(group.request, operands, e_.mask()), 0), group.checked, e_.abandon);
+    builder.branch(equal(e_.ask(group.request, operands, e_.mask()), 0), group.check.end, e_.abandon);
   }
 
   Emitter& e_;

@@ -88,13 +88,16 @@ inline void guard_against_wrapping(Spread& spread, bool is_signed) {
   if (!highest.is(0)) spread.guards.push_back(less(spread.anchor, least + (Bits{1} << 32) - highest, true));
 }
 
+/// Each lane's distance from lane 0, extended to 64 bits.
+inline Pattern offsets_from_first(const Datum& datum) {
+  return pattern_of(
+      [&](unsigned lane) { return extended(datum.offsets[lane] - datum.offsets[0], datum.element(), true); });
+}
+
 /// Of a datum with no vector in it, extended to 64 bits. Empty if its lanes lie too far apart.
 inline std::optional<Spread> spread_of(const Datum& datum, bool is_signed = false) {
   if (datum.vectors() > 0) return std::nullopt;
-  const auto from_first = [&](unsigned lane) {
-    return extended(datum.offsets[lane] - datum.offsets[0], datum.element(), true);
-  };
-  Spread spread{resize(datum.base + datum.offsets[0], ir::i64, is_signed), pattern_of(from_first)};
+  Spread spread{resize(datum.base + datum.offsets[0], ir::i64, is_signed), offsets_from_first(datum)};
   for (const Term& term : datum.terms) {
     const Datum& index = *term.index;
     const auto step = [&](unsigned lane) { return extended(index.offsets[lane], index.element(), true); };

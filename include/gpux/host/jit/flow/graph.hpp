@@ -156,8 +156,7 @@ class Itinerary {
   [[nodiscard]] bool is_for_all(const Step& step) const {
     if (step.instruction->has(".arrive"_mod) || constant(step.in[0]).value_or(barrier_count) >= barrier_count)
       return false;
-    const bool has_count = step.in.size() > 1 + step.out.size();
-    return !has_count || constant(step.in[1]).value_or(0) >= threads_;
+    return !has_thread_count(step) || constant(step.in[1]).value_or(0) >= threads_;
   }
 
   const interpreter::Code& code_;

@@ -13,26 +13,6 @@
 
 namespace gpux::detail::host::jit {
 
-/// A block that is written later, once it is known what it must do.
-struct Gap {
-  static Gap leave(ir::Builder& builder) {
-    const Gap gap{builder.label(), builder.label()};
-    builder.jump(gap.start);
-    builder.begin(gap.end);
-    return gap;
-  }
-
-  /// Between other blocks.
-  void fill(ir::Builder& builder, const std::function<void()>& body) const {
-    builder.begin(start);
-    body();
-    builder.jump(end);
-  }
-
-  ir::Label start{};
-  ir::Label end{};
-};
-
 struct Edge {
   std::uint32_t target;
   Flow flow;

@@ -12,6 +12,26 @@ namespace gpux::detail::host::jit::ir {
 
 using Values = std::vector<Value>;
 
+/// A block that is written later, once it is known what it must do.
+struct Gap {
+  static Gap leave(Builder& builder) {
+    const Gap gap{builder.label(), builder.label()};
+    builder.jump(gap.start);
+    builder.begin(gap.end);
+    return gap;
+  }
+
+  /// Between other blocks.
+  void fill(Builder& builder, const std::function<void()>& body) const {
+    builder.begin(start);
+    body();
+    builder.jump(end);
+  }
+
+  Label start{};
+  Label end{};
+};
+
 /// Where several ways to compute the same values meet.
 class Confluence {
  public:

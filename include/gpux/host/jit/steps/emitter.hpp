@@ -22,6 +22,7 @@
 
 namespace gpux::detail::host::jit {
 
+using ir::Gap;
 using ir::Odds;
 
 inline ir::Type element_of(ptx::Type type) {
