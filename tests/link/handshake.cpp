@@ -12,6 +12,7 @@
 namespace gpux::detail::remote::network {
 namespace {
 
+using ::Scratch;
 using test::echo_token;
 using test::echoes;
 using test::EchoServer;

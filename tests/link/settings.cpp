@@ -15,6 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using namespace std::string_literals;
+using ::Scratch;
 using test::fails;
 
 /// Sets a variable of the environment for a scope.

@@ -27,7 +27,7 @@ std::uint64_t constant(const std::string& type, const std::string& expression) {
   std::uint64_t bits = 0;
   unsigned shift = 0;
   for (const std::byte byte : module.variables[0].initial)
-    bits |= std::uint64_t(byte) << std::exchange(shift, shift + 8);
+    bits |= static_cast<std::uint64_t>(byte) << std::exchange(shift, shift + 8);
   return bits;
 }
 

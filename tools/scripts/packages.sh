@@ -71,5 +71,5 @@ prefer() {
   if prepare_to_install "${missing[@]}"; then
     for package in "${missing[@]}"; do apt_get install --no-install-recommends "$package" || true; done
   fi
-  for package in $(absent "${missing[@]}"); do echo "dev: without $package, some tests are skipped" >&2; done
+  for package in $(absent "${missing[@]}"); do echo "dev: without $package, some tests or checks cannot run" >&2; done
 }

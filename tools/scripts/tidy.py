@@ -18,9 +18,9 @@ from pathlib import Path
 
 from combine import combine, configures_a_header
 
-CLANG_TIDY = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", "--extra-arg=-ferror-limit=0"]
+CLANG_TIDY = ["clang-tidy-22", "--quiet", "--config-file=.clang-tidy", "--extra-arg=-ferror-limit=0"]
 FLAG = re.compile(r"-(D|I|isystem|W|std=|O|pthread|f(no-|fast-math))")
-FLAG_THAT_CHANGES_HEADERS = re.compile(r"-DGPUX_(BACKEND|PRECOMPILED|DETAIL)|-f")
+FLAG_THAT_CHANGES_HEADERS = re.compile(r"-DGPUX_(BACKEND|DETAIL)|-f")
 START_OF_FINDING = re.compile(r"^(?=(?:\S.*: )?(?:error|warning): )", re.MULTILINE)
 
 # The compiler's flags for each source file.
@@ -42,12 +42,14 @@ def read_flags(build: Path, sources: list[Path]) -> Flags:
 
 
 def plan_units(flags: Flags) -> list[list[Path]]:
-    """Groups the files that see the same headers, tests apart from the rest. The largest unit comes first."""
+    """Groups the files by their default backend. The largest unit comes first.
+
+    In a unit, the library's own files come first, so that their macros bring in the whole engine, and then the other
+    files that configure a header.
+    """
     units: dict[object, list[Path]] = defaultdict(list)
-    for source in sorted(flags):
-        setting = frozenset(filter(FLAG_THAT_CHANGES_HEADERS.match, flags[source]))
-        stands_alone = configures_a_header(source) or source.parts[0] == "fuzz"  # Each defines the same entry point.
-        units[source if stands_alone else (setting, source.parts[0] == "tests")].append(source)
+    for source in sorted(flags, key=lambda path: (path.parts[0] != "src", not configures_a_header(path), path)):
+        units[frozenset(filter(FLAG_THAT_CHANGES_HEADERS.match, flags[source]))].append(source)
     return sorted(units.values(), key=len, reverse=True)
 
 

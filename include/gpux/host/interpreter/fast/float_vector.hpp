@@ -26,6 +26,8 @@ inline constexpr auto one = static_cast<LaneOf<V>>(lane_bits<V> == 32 ? 0x3F80'0
 inline constexpr bool are_exact = true;
 inline constexpr bool can_flush = true;
 
+// NOLINTBEGIN(bugprone-branch-clone): it does not compare the text of asm statements
+
 /// One instruction, in its form for f32 or for f64.
 #define GPUX_DETAIL_FLOAT_ASM(mnemonic, operands, ...) \
   if constexpr (lane_bits<V> == 32) {                  \
@@ -77,6 +79,7 @@ GPUX_DETAIL_VECTOR_INLINE V compare(V a, V b) {
   return a;
 }
 
+// NOLINTEND(bugprone-branch-clone)
 #undef GPUX_DETAIL_FLOAT_ASM
 
 #else

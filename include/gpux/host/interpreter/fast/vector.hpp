@@ -92,7 +92,7 @@ template <class V>
 GPUX_DETAIL_VECTOR_INLINE V choose(V by, V if_set, V if_clear) {
 #ifdef GPUX_DETAIL_AVX2
   V result;
-  if constexpr (lane_bits<V> == 32) {
+  if constexpr (lane_bits<V> == 32) {  // NOLINT(bugprone-branch-clone): their texts differ
     asm("vblendvps {%1, %2, %3, %0|%0, %3, %2, %1}" : "=x"(result) : "x"(by), "x"(if_set), "x"(if_clear));
   } else {
     asm("vblendvpd {%1, %2, %3, %0|%0, %3, %2, %1}" : "=x"(result) : "x"(by), "x"(if_set), "x"(if_clear));
@@ -108,7 +108,7 @@ template <class V>
 GPUX_DETAIL_VECTOR_INLINE std::uint32_t top_bits(V vector) {
   std::uint32_t bits = 0;
 #ifdef GPUX_DETAIL_AVX2
-  if constexpr (lane_bits<V> == 32) {
+  if constexpr (lane_bits<V> == 32) {  // NOLINT(bugprone-branch-clone): their texts differ
     asm("vmovmskps {%1, %0|%0, %1}" : "=r"(bits) : "x"(vector));
   } else {
     asm("vmovmskpd {%1, %0|%0, %1}" : "=r"(bits) : "x"(vector));

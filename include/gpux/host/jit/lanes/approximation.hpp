@@ -26,7 +26,7 @@ class Traced {
     return Traced(intrinsic("fma", {real(a.beside(b)), real(b.beside(a)), real(c.beside(a.or_else(b)))}));
   }
   friend Traced if_less(const Traced& a, const Traced& b, const Traced& then, const Traced& otherwise) {
-    const Traced& known = a.or_else(b);
+    const Traced known = a.or_else(b);
     return Traced(
         select(holds(a.beside(b), "olt", b.beside(a)), real(then.beside(known)), real(otherwise.beside(known))));
   }
@@ -38,7 +38,7 @@ class Traced {
   friend Traced operator>>(const Traced& a, unsigned shift) { return Traced(a.integer() >> shift); }
 
  private:
-  [[nodiscard]] const Traced& or_else(const Traced& other) const { return value_.builder != nullptr ? *this : other; }
+  [[nodiscard]] Traced or_else(const Traced& other) const { return value_.builder != nullptr ? *this : other; }
 
   [[nodiscard]] Value beside(const Traced& other) const {
     Value value = value_;
