@@ -36,3 +36,12 @@ executable('bench-graphs', 'graphs.cpp', dependencies: every_backend_dep, build_
 executable('bench-memory', 'memory.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
 
 executable('bench-load', 'load.cpp', dependencies: every_backend_dep, build_by_default: parts['benchmarks'].enabled())
+
+if network_dep.found()
+  executable(
+    'bench-remote', 'remote.cpp',
+    include_directories: '../tests',
+    dependencies: [every_backend_dep, network_dep],
+    build_by_default: parts['benchmarks'].enabled(),
+  )
+endif

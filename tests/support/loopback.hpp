@@ -116,6 +116,7 @@ class Relay {
     if (thread_.joinable()) static_cast<void>(PlainSocket::to(door_.port()));  // In case no one came.
   }
 
+  [[nodiscard]] std::uint16_t port() const { return door_.port(); }
   [[nodiscard]] std::string address() const { return door_.address(); }
 
   Traffic finish() {

@@ -1,47 +1,12 @@
 // The gpux command, run as a user runs it.
+#include "command.hpp"
+
 #include <cstdlib>
 #include <regex>
 
-#include <sys/wait.h>
-
 #include "compile/found.hpp"
-#include "scratch.hpp"
 
 namespace {
-
-struct Command : Scratch {
-  Command() { std::filesystem::copy_file("tests/tools/kernels.ptx", path("k.ptx")); }
-
-  /// Runs a line of shell in the scratch folder, and gives its exit status.
-  int shell(const std::string& line) {
-    const Scratch streams;
-    const std::string script = "cd '" + path("").string() + "' && PATH='" GPUX_COMMAND_FOLDER "':$PATH && { " + line +
-                               "; } >'" + streams.path("out").string() + "' 2>'" + streams.path("err").string() + "'";
-    const int status = std::system(script.c_str());  // NOLINT(concurrency-mt-unsafe): there is one thread
-    out = streams.read("out");
-    err = streams.read("err");
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  void succeeds(const std::string& line) {
-    const int status = shell(line);
-    REQUIRE_MESSAGE(status == 0, line, "\n", err);
-  }
-
-  /// A failure prints nothing on standard output, and changes no file.
-  void fails(const std::string& line, int wanted_status, const std::string& mentioning) {
-    const Files before = files();
-    const int status = shell(line);
-    INFO(line, "\n", err);
-    CHECK(status == wanted_status);
-    CHECK(mentions(err, mentioning));
-    CHECK(out.empty());
-    CHECK(files() == before);
-  }
-
-  std::string out;
-  std::string err;
-};
 
 const std::string add = "gpux run k.ptx add --grid 1 --block 2 ";
 const std::string pair = "gpux run k.ptx pair --grid 1 --block 1 ";
@@ -123,7 +88,6 @@ TEST_CASE_FIXTURE(Command, "an error exits with 1") {
   fails(add + "in:a inout:a f32:1", 1, "argument 3");
   fails(add + "in:a out:b:f64:0x100000000000 i32:0", 1, "b: allocate: 140737488355328 bytes");
   fails(echo + "bytes:01", 1, "argument 6");
-  fails(add + "--backend remote", 1, "--backend remote");
 }
 
 TEST_CASE_FIXTURE(Command, "a fault exits with 3") {

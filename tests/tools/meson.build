@@ -1,5 +1,5 @@
 if is_variable('gpux_command')
-  tests += {'tools': files('command.cpp', 'parts.cpp')}
+  tests += {'tools': files('command.cpp', 'parts.cpp') + (network_dep.found() ? files('serve.cpp') : [])}
   test_deps += {
     'tools': declare_dependency(
       compile_args: '-DGPUX_COMMAND_FOLDER="@0@"'.format(import('fs').parent(gpux_command.full_path())),

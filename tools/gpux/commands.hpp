@@ -14,6 +14,8 @@
 #include <gpux/core/launch.hpp>
 #include <gpux/core/source.hpp>
 #include <gpux/host/engine_choice.hpp>
+#include <gpux/remote/link/connection.hpp>
+#include <gpux/remote/link/server_options.hpp>
 
 #include "argument.hpp"
 
@@ -37,8 +39,29 @@ struct ProgramRequest {
   }
 };
 
+/// The options of the host backend.
+struct HostRequest {
+  std::optional<HostEngine> engine;
+  std::optional<int> threads;
+  bool check = false;
+  std::optional<std::chrono::seconds> time_limit;
+
+  /// For another backend, which would otherwise seem to have checked or limited a kernel.
+  [[nodiscard]] Status refuse_if_set() const {
+    if (!check && !time_limit) return {};
+    return Error(Errc::unsupported, "--check and --time-limit need --backend host, here or on `gpux serve`");
+  }
+};
+
+struct InfoRequest {
+  bool as_json = false;
+  std::string backend;  ///< Empty for all.
+  Connection connection;
+};
+
 struct InspectRequest {
   std::string backend = "host";
+  Connection connection;
   ProgramRequest program;
 };
 
@@ -52,10 +75,8 @@ struct CompileRequest {
 
 struct RunRequest {
   std::string backend = "host";
-  std::optional<HostEngine> engine;
-  std::optional<int> threads;
-  bool check = false;
-  std::optional<std::chrono::seconds> time_limit;
+  HostRequest host;
+  Connection connection;
   int repeat = 0;  ///< Timed launches after the first.
 
   ProgramRequest program;
@@ -64,10 +85,17 @@ struct RunRequest {
   std::vector<KernelArgument> arguments;
 };
 
-Status info(bool as_json, std::ostream& out);
+struct ServeRequest {
+  std::string backend = "host";
+  HostRequest host;
+  ServerOptions server;
+};
+
+Status info(const InfoRequest& request, std::ostream& out);
 Status inspect(const InspectRequest& request, std::ostream& out);
 Status compile_files(const CompileRequest& request, std::ostream& out);
 Status run(const RunRequest& request);
+Status serve(const ServeRequest& request);
 
 /// An error if any of what was printed did not arrive.
 Status flush_standard_output();

@@ -134,17 +134,44 @@ std::string to_json(const LibraryReport& library) {
                       {"remark", json_string(library.remark)}});
 }
 
+BackendReport report_on(std::string_view backend, const Connection& connection) {
+  using Devices = std::vector<DeviceReport>;
+  const auto list = [](const auto& platform) { return devices_of(platform); };
+  if (backend == "cuda") return {backend, with_cuda<Devices>(list)};
+  if (backend == "remote") return {backend, with_remote<Devices>(connection, list)};
+  const Expected<Platform<Host>> host = Platform<Host>::open();
+  return {backend, host ? list(*host) : host.error()};
+}
+
+/// One that is asked for by name must be available. Servers are otherwise reached only if GPUX_SERVER names some.
+Expected<std::vector<BackendReport>> report_on_backends(const InfoRequest& request) {
+  const bool is_chosen = !request.backend.empty();
+  std::vector reports{report_on(is_chosen ? std::string_view(request.backend) : "host", request.connection)};
+  GPUX_TRY(reports.front().devices);
+  if (is_chosen) return reports;
+  reports.push_back(report_on("cuda", {}));
+  if (!detail::environment("GPUX_SERVER").empty()) reports.push_back(report_on("remote", request.connection));
+  return reports;
+}
+
+/// The driver that the compilers must suit: that of the last backend which has one.
+Version driver_of(const std::vector<BackendReport>& backends) {
+  Version driver;
+  for (const auto& [name, devices] : backends) {
+    if (devices && !devices->empty() && devices->front().driver_version != Version{}) {
+      driver = devices->front().driver_version;
+    }
+  }
+  return driver;
+}
+
 }  // namespace
 
-Status info(bool as_json, std::ostream& out) {
-  GPUX_TRY(const Platform<Host> host, Platform<Host>::open());
-  const std::vector<BackendReport> backends{
-      {"host", devices_of(host)},
-      {"cuda", with_cuda<std::vector<DeviceReport>>([](const auto& cuda) { return devices_of(cuda); })}};
-  const auto& gpus = backends.back().devices;
-  const std::vector libraries = find_libraries(gpus && !gpus->empty() ? gpus->front().driver_version : Version{});
+Status info(const InfoRequest& request, std::ostream& out) {
+  GPUX_TRY(const std::vector<BackendReport> backends, report_on_backends(request));
+  const std::vector libraries = find_libraries(driver_of(backends));
 
-  if (as_json) {
+  if (request.as_json) {
     out << json_object({{"version", json_string(GPUX_VERSION)},
                         {"backends", to_json(backends)},
                         {"libraries", to_json(libraries)}})

@@ -88,6 +88,7 @@ Status inspect_on(const Platform<B>& platform, const ProgramRequest& request, st
 Status inspect(const InspectRequest& request, std::ostream& out) {
   const auto use = [&](const auto& platform) { return inspect_on(platform, request.program, out); };
   if (request.backend == "cuda") return with_cuda<void>(use);
+  if (request.backend == "remote") return with_remote<void>(request.connection, use);
   GPUX_TRY(const Platform<Host> host, Platform<Host>::open());
   return use(host);
 }

@@ -10,6 +10,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include <gpux/remote/link/address.hpp>
+#include <gpux/remote/link/terms.hpp>
+
 #include "cache.hpp"
 #include "commands.hpp"
 #include "number.hpp"
@@ -111,20 +114,87 @@ void add_files(CLI::App& app, ProgramRequest& request) {
   add_build_options(app, request.options);
 }
 
+CLI::Option* add_path(CLI::App& app, const std::string& name, auto& path, const char* help) {
+  const auto read = [&path](const std::string& text) { path = text; };
+  return app.add_option_function<std::string>(name, read, help)->type_name("PATH");
+}
+
 void add_compile_options(CLI::App& app, CompileRequest& request) {
-  const auto path_into = [](std::filesystem::path& path) { return [&path](const std::string& text) { path = text; }; };
   add_files(app, request.program);
-  app.add_option_function<std::string>("-o,--output", path_into(request.output),
-                                       "Where to write (default: standard output)")
-      ->type_name("PATH");
+  add_path(app, "-o,--output", request.output, "Where to write (default: standard output)");
   app.add_option("--emit", request.emit, "What to write (default: a cubin if PATH ends in .cubin, else PTX)")
       ->check(CLI::IsMember({"ptx", "cubin"}));
   app.add_option("--embed", request.embed, "Write it as a C++ header, in a std::string_view of this name")
       ->type_name("NAME");
-  app.add_option_function<std::string>("--depfile", path_into(request.depfile), "Write a rule for Make or Ninja too")
-      ->type_name("PATH")
-      ->needs("--output");
+  add_path(app, "--depfile", request.depfile, "Write a rule for Make or Ninja too")->needs("--output");
   app.add_flag("--relocatable", request.program.options.relocatable, "Leave extern names for a later link");
+}
+
+/// `parse` gives an `Expected`.
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, auto& value, auto parse, const char* help) {
+  const auto read = [&value, name, parse](const std::string& text) {
+    const auto parsed = parse(text);
+    if (!parsed) throw CLI::ValidationError(name, parsed.error().message());
+    value = *parsed;
+  };
+  return app.add_option_function<std::string>(name, read, help);
+}
+
+void add_backend_options(CLI::App& app, std::string& backend, Connection& connection, const char* help) {
+  const CLI::Option* chosen =
+      app.add_option("--backend", backend, help)->check(CLI::IsMember({"host", "cuda", "remote"}));
+  const auto read_servers = [&backend, &connection, chosen](const std::string& text) {
+    if (!chosen->empty() && backend != "remote") throw CLI::ValidationError("--server needs --backend remote");
+    backend = "remote";
+    connection.servers = text;
+  };
+  app.add_option_function<std::string>("--server", read_servers, "Implies --backend remote (default: GPUX_SERVER)")
+      ->type_name("HOST:PORT");
+  add_path(app, "--token-file", connection.token_file, "Holds the server's token (default: GPUX_TOKEN)");
+}
+
+void add_host_options(CLI::App& app, HostRequest& request) {
+  const auto read_engine = [&request](const std::string& name) { request.engine = detail::host::engine_named(name); };
+  app.add_option_function<std::string>("--engine", read_engine,
+                                       "How the host runs the kernel (default: GPUX_ENGINE, or auto)")
+      ->check(CLI::IsMember({"auto", "interpreter", "jit"}));
+  add_count(app, "--threads", request.threads, 1, "The host's worker threads (default: GPUX_THREADS, or every core)");
+  app.add_flag("--check", request.check, "Look for races and uninitialised data, on the host (default: GPUX_CHECK)");
+  const auto read_time_limit = [&request](const std::string& text) {
+    request.time_limit = std::chrono::seconds(count_of("--time-limit", text, 1));
+  };
+  app.add_option_function<std::string>("--time-limit", read_time_limit, "Stop a kernel that runs longer, on the host")
+      ->type_name("SECONDS");
+}
+
+void add_serve_options(CLI::App& app, ServeRequest& request) {
+  ServerOptions& options = request.server;
+  app.add_option("--backend", request.backend, "What to serve (default: host)")->check(CLI::IsMember({"host", "cuda"}));
+  const auto read_address = [](std::string_view text) -> Expected<std::string> {
+    GPUX_TRY(const detail::remote::network::Address address, detail::remote::network::parse_address(text));
+    return to_string(address);
+  };
+  add_parsed(app, "--listen", options.listen, read_address, "Port 0 picks a free one (default: 127.0.0.1:7470)")
+      ->type_name("HOST:PORT");
+  add_path(app, "--token-file", options.token_file, "Holds the token (default: GPUX_TOKEN, or one is made)");
+  app.add_flag("--tls", options.tls, "Use TLS on loopback too");
+  add_path(app, "--tls-certificate", options.tls_certificate, "A chain in PEM (default: one is made)");
+  add_path(app, "--tls-key", options.tls_key, "Its key, if that is in a file of its own");
+
+  const auto parse_time = [](std::string_view text) {
+    return detail::remote::network::parse_seconds("the time", text);
+  };
+  add_count(app, "--max-clients", options.max_clients, 1, "At one time (default: 64)");
+  add_parsed(app, "--max-memory", options.max_memory, parse_size, "For each client, like 512M or 2G (default: all)")
+      ->type_name("SIZE");
+  add_parsed(app, "--max-frame", options.max_frame, parse_size, "Larger copies travel in parts (default: 16M)")
+      ->type_name("SIZE");
+  add_parsed(app, "--handshake-time", options.handshake_time, parse_time, "To prove the token (default: 10)")
+      ->type_name("SECONDS");
+  add_parsed(app, "--silence", options.silence, parse_time, "Drop a client with no heartbeat for so long (default: 60)")
+      ->type_name("SECONDS");
+  add_host_options(app, request.host);
+  app.footer("It prints `listening on HOST:PORT` when ready, and serves until SIGTERM or SIGINT.");
 }
 
 void add_run_options(CLI::App& app, RunRequest& request) {
@@ -146,19 +216,8 @@ void add_run_options(CLI::App& app, RunRequest& request) {
   app.add_flag("--cooperative", request.shape.cooperative, "Launch so that the whole grid can synchronise");
   add_count(app, "--repeat", request.repeat, 1, "After a warm-up, time N launches on the same inputs; print the best");
 
-  app.add_option("--backend", request.backend, "Where to run (default: host)")
-      ->check(CLI::IsMember({"host", "cuda", "remote"}));
-  const auto read_engine = [&request](const std::string& name) { request.engine = detail::host::engine_named(name); };
-  app.add_option_function<std::string>("--engine", read_engine,
-                                       "How the host runs the kernel (default: GPUX_ENGINE, or auto)")
-      ->check(CLI::IsMember({"auto", "interpreter", "jit"}));
-  add_count(app, "--threads", request.threads, 1, "The host's worker threads (default: GPUX_THREADS, or every core)");
-  app.add_flag("--check", request.check, "Look for races and uninitialised data, on the host (default: GPUX_CHECK)");
-  const auto read_time_limit = [&request](const std::string& text) {
-    request.time_limit = std::chrono::seconds(count_of("--time-limit", text, 1));
-  };
-  app.add_option_function<std::string>("--time-limit", read_time_limit, "Stop a kernel that runs longer, on the host")
-      ->type_name("SECONDS");
+  add_backend_options(app, request.backend, request.connection, "Where to run (default: host)");
+  add_host_options(app, request.host);
   add_each(app, "--link", "FILE", "Link this file too",
            [&files](const std::string& path) { files.emplace_back(path); });
   add_build_options(app, request.program.options);
@@ -180,14 +239,14 @@ int execute(int argc, char** argv) {
     return "gpux: " + std::string(error.what()) + "\nAdd --help for the usage.\n";
   });
 
-  bool as_json = false;
+  InfoRequest inquiry;
   CLI::App& info_app = *app.add_subcommand("info", "List the backends and their devices");
-  info_app.add_flag("--json", as_json, "Print JSON");
+  info_app.add_flag("--json", inquiry.as_json, "Print JSON");
+  add_backend_options(info_app, inquiry.backend, inquiry.connection, "List only this one, which must be available");
 
   InspectRequest inspection;
   CLI::App& inspect_app = *app.add_subcommand("inspect", "List a module's kernels and variables");
-  inspect_app.add_option("--backend", inspection.backend, "Where to load it (default: host)")
-      ->check(CLI::IsMember({"host", "cuda"}));
+  add_backend_options(inspect_app, inspection.backend, inspection.connection, "Where to load it (default: host)");
   add_files(inspect_app, inspection.program);
 
   CompileRequest compilation;
@@ -201,16 +260,21 @@ int execute(int argc, char** argv) {
   CLI::App& run_app = *app.add_subcommand("run", "Launch a kernel on data from files");
   add_run_options(run_app, request);
 
+  ServeRequest service;
+  CLI::App& serve_app = *app.add_subcommand("serve", "Let programs on other machines use this one's devices");
+  add_serve_options(serve_app, service);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? exit_done : exit_usage;
   }
-  if (info_app.parsed()) return finish(info(as_json, std::cout));
+  if (info_app.parsed()) return finish(info(inquiry, std::cout));
   if (inspect_app.parsed()) return finish(inspect(inspection, std::cout));
   if (compile_app.parsed()) return finish(compile_files(compilation, std::cout));
   if (cache_app.parsed()) return finish(clear_app.parsed() ? clear_cache(std::cout) : show_cache(std::cout));
   if (run_app.parsed()) return finish(run(request));
+  if (serve_app.parsed()) return finish(serve(service));
   std::cerr << app.help();
   return exit_usage;
 }

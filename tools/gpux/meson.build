@@ -1,7 +1,7 @@
 part_sources = files(
   'argument.cpp', 'buffer_file.cpp', 'json.cpp', 'npy.cpp', 'number.cpp', 'output_files.cpp', 'python_literal.cpp',
 )
-command_sources = files('cache.cpp', 'compile.cpp', 'info.cpp', 'inspect.cpp', 'run.cpp')
+command_sources = files('cache.cpp', 'compile.cpp', 'info.cpp', 'inspect.cpp', 'run.cpp', 'serve.cpp')
 if get_option('combine_tools')
   part_sources = custom_target(input: part_sources, output: 'combined-parts.cpp', command: combine)
   command_sources = custom_target(input: command_sources, output: 'combined-commands.cpp', command: combine)
@@ -16,7 +16,7 @@ command_parts_dep = declare_dependency(
 gpux_command = executable(
   'gpux', 'main.cpp', command_sources,
   cpp_args: '-DGPUX_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [every_backend_dep, command_parts_dep, cli11_dep],
+  dependencies: [every_backend_dep, network_dep, command_parts_dep, cli11_dep],
   install: true,
 )
 meson.override_find_program('gpux', gpux_command)

@@ -104,6 +104,20 @@ Expected<std::uint64_t> parse_count(std::string_view text, std::uint64_t least, 
   return *value.magnitude;
 }
 
+Expected<std::uint64_t> parse_size(std::string_view text) {
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view unit = text.substr(number.size());
+  int shift = 0;
+  for (const std::string_view prefix : {"", "K", "M", "G", "T"}) {
+    if (!number.empty() && (unit == prefix || (shift != 0 && unit == detail::concat(prefix, "iB")))) {
+      GPUX_TRY(const std::uint64_t count, parse_count(number, 1, std::numeric_limits<std::uint64_t>::max() >> shift));
+      return count << shift;
+    }
+    shift += 10;
+  }
+  return bad_number(text, "is no size; write bytes, or the like of 512M or 2GiB");
+}
+
 Expected<std::uint64_t> parse_bits(const ElementType& type, std::string_view text) {
   if (is_float(type.ptx)) return parse_float(type, std::string(text));
   const std::uint64_t all_ones = std::numeric_limits<std::uint64_t>::max() >> (64 - bits_of(type.ptx));

@@ -170,20 +170,13 @@ Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunR
 }
 
 Expected<std::vector<OutputFile>> run_kernel(const RunRequest& request) {
-  if (request.backend == "remote") {
-    return Error(Errc::unsupported, "--backend remote is not in this version of gpux; use host or cuda");
+  if (request.backend != "host") {
+    using Outputs = std::vector<OutputFile>;
+    GPUX_TRY(request.host.refuse_if_set());
+    const auto use = [&](const auto& platform) { return run_on(platform, request, false); };
+    return request.backend == "cuda" ? with_cuda<Outputs>(use) : with_remote<Outputs>(request.connection, use);
   }
-  if (request.backend == "cuda") {
-    if (request.check || request.time_limit) {
-      return detail::failure(Errc::unsupported, "--check and --time-limit need --backend host");
-    }
-    return with_cuda<std::vector<OutputFile>>([&](const auto& platform) { return run_on(platform, request, false); });
-  }
-
-  Host::Options given{.threads = request.threads, .time_limit = request.time_limit};
-  given.engine = request.engine;
-  if (request.check) given.check = true;
-  GPUX_TRY(const Host::Options options, detail::host::complete(given));
+  GPUX_TRY(const Host::Options options, detail::host::complete(host_options(request.host)));
   GPUX_TRY(const Platform<Host> host, Platform<Host>::open(options));
   return run_on(host, request, *options.check);
 }

@@ -1,0 +1,55 @@
+// gpux serve: lets programs on other machines use this one's devices.
+#include <csignal>
+#include <cstdio>
+#include <string_view>
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "backends.hpp"
+#include "commands.hpp"
+
+#ifdef GPUX_WITH_REMOTE
+#include <gpux/server.hpp>
+#endif
+
+namespace gpux::command {
+
+#ifdef GPUX_WITH_REMOTE
+
+namespace {
+
+void announce(std::string_view address) {
+  static_cast<void>(std::fputs(detail::concat("listening on ", address, '\n').c_str(), stdout));
+  static_cast<void>(std::fflush(stdout));
+}
+
+/// Drops the line if no one reads them: anyone can cause one, and must not be able to stop the server by that.
+void log_line(std::string_view line) {
+  pollfd room{STDERR_FILENO, POLLOUT, 0};
+  if (poll(&room, 1, 0) == 1) static_cast<void>(std::fputs(detail::concat("gpux: ", line, '\n').c_str(), stderr));
+}
+
+}  // namespace
+
+Status serve(const ServeRequest& request) {
+  ServerOptions options = request.server;
+  options.on_listening = announce;
+  options.on_log = log_line;
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));  // Whoever reads the log may leave.
+  if (request.backend == "host") return gpux::serve<Host>(options, host_options(request.host));
+  GPUX_TRY(request.host.refuse_if_set());
+#ifdef GPUX_WITH_CUDA
+  return gpux::serve<Cuda>(options);
+#else
+  return built_without_cuda();
+#endif
+}
+
+#else
+
+Status serve(const ServeRequest&) { return built_without_openssl(); }
+
+#endif
+
+}  // namespace gpux::command
