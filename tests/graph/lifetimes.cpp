@@ -175,6 +175,8 @@ TEST_CASE_FIXTURE(GraphFixture, "a dropped graph is released though the device s
   graph.add_callback({graph.add_launch({}, add, one_warp, values, 1).value()}, [token](const Status&) {}).value();
   Gate before(stream);
   stream.launch(std::exchange(graph, {}).instantiate().value()).value();
+  stream.record(event).value();
+  other.wait(event).value();  // The driver calls one callback at a time.
   Gate elsewhere(other);
   before.open();
   CHECK(eventually([&] { return token.use_count() == 1; }));

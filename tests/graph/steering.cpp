@@ -1,6 +1,7 @@
 // Work that device memory steers: conditions, loops and indirect launches.
-#include <algorithm>
+#include <chrono>
 #include <cstdint>
+#include <thread>
 #include <vector>
 
 #include "graph/graph_fixture.hpp"
@@ -19,9 +20,6 @@ struct Steered : GraphFixture {
     loop.add_launch({}, add, one_thread, counter, -1).value();
     return loop;
   }
-
-  /// How many of `values` are not zero.
-  auto touched() { return 32 - std::ranges::count(stream.download(values).value(), 0); }
 
   Buffer<int> flag = stream.upload(Ints{0}).value();
   Buffer<std::uint32_t> grid = stream.upload(Words{0, 0, 0}).value();
@@ -90,13 +88,16 @@ TEST_CASE_FIXTURE(Steered, "a body stays on the device, and a flag is one word")
 
 TEST_CASE_FIXTURE(Steered, "an indirect launch reads its grid in stream order") {
   const Kernel<> coordinates = kernel("coordinates");
-  stream.launch_indirect(add, {.grid = grid}, values, 1).value();
-  CHECK(touched() == 0);
+  const auto launch_both = [&] {
+    stream.launch_indirect(coordinates, {.grid = grid}, values, 3, 2, 2).value();
+    stream.launch_indirect(add, {.grid = grid.first(1), .block = 2}, values, 1000).value();
+  };
+  launch_both();
+  CHECK(stream.download(values).value() == all(0));
   Gate gate(stream);
   stream.fill(grid, 2).value();
   stream.launch(add, one_thread, grid, 1).value();
-  stream.launch_indirect(coordinates, {.grid = grid}, values, 3, 2, 2).value();
-  stream.launch_indirect(add, {.grid = grid.first(1), .block = 2}, values, 1000).value();
+  launch_both();
   gate.open();
   CHECK(stream.download(values.first(13)).value() ==
         Ints{1000, 1001, 1002, 1010, 1011, 1012, 100, 101, 102, 110, 111, 112, 0});
@@ -110,10 +111,10 @@ TEST_CASE_FIXTURE(Steered, "an indirect launch reads its grid in stream order") 
 TEST_CASE_FIXTURE(Steered, "indirect launches keep their own arguments, however far the stream lags") {
   stream.fill(grid, 1).value();
   stream.launch_indirect(add, {.grid = grid}, values, 0).value();
-  Gate gate(stream);
+  // Not a gate: the driver may wait for the device when it makes a graph.
+  stream.add_callback([](const Status&) { std::this_thread::sleep_for(std::chrono::milliseconds(50)); }).value();
   for (int i = 0; i < 200; ++i) {
     stream.launch_indirect(add, {.grid = grid, .block = 1 + (i % 2)}, values, i % 80).value();
-    if (i == 99) gate.open();
     if (i > 150) stream.sync().value();
   }
   CHECK(stream.download(values.first(3)).value() == Ints{7100, 3600, 0});

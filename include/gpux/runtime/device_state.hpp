@@ -110,7 +110,7 @@ struct DeviceState {
   CachingPool<B> pinned_pool{backend, MemoryKind::pinned, timelines, reaper};
   CachingPool<B> managed_pool{backend, MemoryKind::managed, timelines, reaper};
   Reaper<B> reaper{timelines, *errors};                ///< These two come last, since their releases use the rest.
-  Reaper<B> prompt_reaper{timelines, *errors, false};  ///< For graphs, whose release stops no driver.
+  Reaper<B> prompt_reaper{timelines, *errors, false};  ///< For releases that stop no driver.
 };
 
 /// When the last of a device's goes, the device finishes its work and reports a fault that nobody has seen.
