@@ -37,7 +37,8 @@ def main() -> None:
     for event in sorted((event for event in events if event["ph"] != "M"), key=lambda event: event["ts"]):
         details = " ".join(f"{key}={value}" for key, value in event["args"].items())
         texts = [event["name"], event["cat"], names[event["pid"], 0], names[event["pid"], event["tid"]], details]
-        numbers = [event["pid"], int(event["ph"] == "X"), event["ts"] * 1000, (event["ts"] + event.get("dur", 0)) * 1000]
+        start = event["ts"] * 1000
+        numbers = [event["pid"], event["ph"] == "X", start, start + event.get("dur", 0) * 1000]
         lines.append(" ".join(["x" + text.encode().hex() for text in texts] + [str(int(each)) for each in numbers]))
     Path(sys.argv[2]).write_text("\n".join(lines), encoding="ascii")
 
