@@ -1,5 +1,5 @@
 fuzz_flags = ['-fsanitize=fuzzer,address,undefined', '-fno-sanitize-recover=all']
-foreach name : ['binary', 'ptx']
+foreach name : ['binary', 'frames', 'ptx']
   executable(
     'fuzz-' + name, name + '.cpp',
     cpp_args: fuzz_flags + ['-D_GLIBCXX_ASSERTIONS'],
@@ -7,3 +7,5 @@ foreach name : ['binary', 'ptx']
     dependencies: neutral_dep,
   )
 endforeach
+
+executable('seed-frames', 'seed_frames.cpp', dependencies: neutral_dep, override_options: ['optimization=0'])

@@ -15,6 +15,8 @@ test_needs = {}
 # Further runs of a program in `tests`, as `name: {'program': name, 'env': {...}, 'args': [...]}`. One with
 # `'is_long': true` spends its time in libLLVM, and is left out of the sanitizers' and the flags' builds.
 test_variants = {}
+# The same for `remote_tests`, against a host server alone, which has the `env` too.
+remote_variants = {}
 
 # Every folder is entered from here, so that none is forgotten. One that holds a project of its own is a test's data.
 list_folders = '''find * -mindepth 1 -name meson.build -exec grep -L '^project(' {} + | xargs dirname | LC_ALL=C sort'''
@@ -46,7 +48,7 @@ test_main_dep = declare_dependency(
 # Most of a test's compile time goes into headers, so the files of a program are compiled as one, and programs that use
 # the same headers share an executable. A program that is in no group has its own.
 groups = {
-  'device': ['api', 'compile', 'conformance', 'cuda', 'difftest', 'graph', 'host-check', 'host-interpreter', 'jit-kernels', 'profile', 'profile-cuda', 'textures', 'transfers'],
+  'device': ['api', 'client', 'compile', 'conformance', 'cuda', 'difftest', 'graph', 'host-check', 'host-interpreter', 'jit-kernels', 'profile', 'profile-cuda', 'session', 'textures', 'transfers'],
   'parts': ['core', 'host-ops', 'host-ops-warp', 'jit-lanes', 'machine-code', 'memory', 'ptx'],
 }
 group_of = {}
@@ -69,7 +71,7 @@ endif
 if network_dep.found() and is_variable('gpux_command')
   with_server = find_program('../tools/scripts/with_server.sh')
   remote_by_default_dep = declare_dependency(compile_args: '-DGPUX_BACKEND_REMOTE', dependencies: [neutral_dep, network_dep])
-  kinds += {'remote-': {'programs': remote_tests, 'variants': {}, 'dependency': remote_by_default_dep}}
+  kinds += {'remote-': {'programs': remote_tests, 'variants': remote_variants, 'dependency': remote_by_default_dep}}
 endif
 
 foreach prefix, kind : kinds
@@ -110,7 +112,7 @@ foreach prefix, kind : kinds
     endforeach
     binary = is_combined ? combined[group] : separate[program]
     is_served = prefix == 'remote-'
-    foreach needs_gpu : is_served and cuda_dep.found() ? [false, true] : [prefix == 'gpu-']
+    foreach needs_gpu : is_served and name in runs and cuda_dep.found() ? [false, true] : [prefix == 'gpu-']
       served = needs_gpu ? 'cuda' : 'host'
       title = (is_served and needs_gpu ? 'gpu-' : '') + prefix + name
       test(

@@ -225,6 +225,7 @@ TEST_CASE_TEMPLATE("an element of any size fills at any offset, and no byte beyo
 }
 
 TEST_CASE_FIXTURE(Fixture, "kernels reach pinned and registered memory, const too") {
+  if (!device.supports(Feature::mapped_memory)) return;
   static constexpr std::array<float, 4> x{1, 2, 3, 4};
   const HostBuffer<const float> constant = register_memory(device, x).value();
   const auto y = allocate_pinned<float>(device, 4).value();

@@ -2,3 +2,4 @@
 api_suite = files('launches.cpp', 'lifetimes.cpp', 'memory.cpp', 'streams.cpp')
 tests += {'api': api_suite + files('checks.cpp', 'host.cpp')}
 gpu_tests += {'api': api_suite}
+remote_tests += {'api': api_suite}

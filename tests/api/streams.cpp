@@ -42,6 +42,7 @@ TEST_CASE_FIXTURE(Fixture, "a stream knows its device and its priority, which is
 }
 
 TEST_CASE_FIXTURE(Fixture, "a launch returns before its kernel runs, and other streams go on") {
+  if (!device.supports(Feature::mapped_memory)) return;
   const auto add = kernel("add");
   const auto held = allocate_pinned<int>(device, 1).value();
   auto other = device.create_stream().value();
@@ -164,6 +165,7 @@ void check_all_refused(Errc code, const Device<>& device, Stream<>& stream, Even
   CHECK(fails(register_memory(device, values), code));
   CHECK(fails(stream.sync(), code));
   CHECK(fails(stream.is_done(), code));
+  CHECK(fails(stream.flush(), code));
   CHECK(fails(stream.launch(kernel, one_thread, buffer, 1), code));
   CHECK(fails(stream.copy(values, buffer), code));
   CHECK(fails(stream.upload(values), code));

@@ -16,7 +16,8 @@
 namespace gpux::test {
 namespace {
 
-constexpr bool is_on_gpu = DefaultBackend::name == "cuda";
+/// Here or on a server.
+bool is_on_gpu() { return Platform<>::open()->device(0)->driver_version() != Version{}; }
 
 struct Programs : Fixture, Scratch {
   /// What a kernel that takes only an `int*` writes with one thread.
@@ -115,7 +116,7 @@ TEST_CASE_FIXTURE(Programs, "both compilers of CUDA C++ take the options alike" 
     CHECK(stream.download(global<int>(*loaded, "&scale<Step>").value()).value() == Ints{2});
     CHECK_FALSE(mentions(loaded->build().ptx, "gpux_"));
     CHECK(loaded->build().compiler.starts_with(compiler == Compiler::nvcc ? "nvcc 1" : "NVRTC 1"));
-    CHECK(loaded->build().cubin.empty() == !is_on_gpu);
+    CHECK(loaded->build().cubin.empty() == !is_on_gpu());
   }
 }
 
@@ -171,7 +172,7 @@ TEST_CASE_FIXTURE(Programs, "every option is in the cache's key" * needs_toolkit
                                       {.architecture = "compute_75"},
                                       {.optimization = 0},
                                       {.fast_math = true},
-                                      {.line_info = is_on_gpu},
+                                      {.line_info = is_on_gpu()},
                                       {.max_registers = 32},
                                       {.relocatable = true},
                                       {.flags = {"-w"}}};
@@ -314,7 +315,7 @@ TEST_CASE_FIXTURE(Programs, "a cubin runs on its GPU and its launches are checke
   CHECK(compile(Source::bytes(cubin)).value().kernels.at(0).cpp_name == "k(int*)");
   const std::string other = architecture() == "75" ? "sm_80" : "sm_75";
   CHECK(fails(device.load(Source::bytes(compile(source, {.architecture = other})->cubin)), Errc::unsupported, other));
-  if (!is_on_gpu) return;
+  if (!is_on_gpu()) return;
 
   const auto loaded = device.load(file("k.cubin", cubin));
   CHECK(result_of(loaded) == 7);
@@ -338,11 +339,11 @@ TEST_CASE_FIXTURE(Programs, "a fatbin gives its best code or says what it lacks"
   const std::string code = " --image3=kind=elf,sm=" + architecture() + ",file=k.cubin";
   CHECK(result_of(fatbin(text)) == 1);
   const auto both = fatbin(text + code);
-  CHECK(result_of(both) == (is_on_gpu ? 2 : 1));
+  CHECK(result_of(both) == (is_on_gpu() ? 2 : 1));
   CHECK(fails(stream.launch(both->kernel("k").value(), one_thread, 1.0), Errc::argument_mismatch));
   const auto machine_only = fatbin(code);
-  CHECK((is_on_gpu ? result_of(machine_only) == 2
-                   : fails(machine_only, Errc::unsupported, "only machine code for " + real)));
+  CHECK((is_on_gpu() ? result_of(machine_only) == 2
+                     : fails(machine_only, Errc::unsupported, "only machine code for " + real)));
 }
 
 TEST_CASE_FIXTURE(Programs, "objects and libraries are linked" * needs_toolkit()) {
@@ -378,7 +379,7 @@ TEST_CASE_FIXTURE(Programs, "a kernel tells what it takes of the device" * needs
   const Program<> loaded = device.load(source).value();
   const Kernel<> bounded = loaded.kernel("k").value();
   const KernelResources resources = bounded.resources();
-  CHECK(resources.registers.has_value() == is_on_gpu);
+  CHECK(resources.registers.has_value() == is_on_gpu());
   CHECK(resources.shared_bytes == 400);
   CHECK(resources.constant_bytes == 32);
   CHECK(resources.local_bytes == 256);
@@ -395,7 +396,7 @@ TEST_CASE_FIXTURE(Programs, "a kernel tells what it takes of the device" * needs
   CHECK(fails(bounded.suggested_block(0, SIZE_MAX), Errc::invalid_argument, "shared memory"));
   CHECK(fails(bounded.occupancy(256), Errc::invalid_argument, "200"));
   CHECK(fails(Kernel<>().suggested_block(), Errc::expired));
-  if (!is_on_gpu) return;
+  if (!is_on_gpu()) return;
 
   CHECK(loaded.kernel("hungry")->resources().registers > 32);
   for (const Source& limited : {source, Source::ptx(loaded.build().ptx)}) {

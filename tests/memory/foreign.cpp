@@ -15,6 +15,7 @@ namespace gpux::test {
 namespace {
 
 TEST_CASE_FIXTURE(Fixture, "both sides use managed memory, whatever it is advised and wherever it is prefetched") {
+  if (!device.supports(Feature::managed_memory)) return;
   const auto values = allocate_managed<int>(device, 32).value();
   std::ranges::fill(values, 0);
   int expected = 0;
@@ -37,6 +38,7 @@ TEST_CASE_FIXTURE(Fixture, "only managed memory takes hints") {
   const auto plain = allocate<int>(stream, 4).value();
   CHECK(fails(stream.prefetch(plain), Errc::invalid_argument, "allocate_managed"));
   CHECK(fails(device.advise(plain, Advice::read_mostly), Errc::invalid_argument, "allocate_managed"));
+  if (!device.supports(Feature::managed_memory)) return;
   const Span<int> gone = allocate_managed<int>(device, 4).value();
   CHECK(fails(stream.prefetch(gone), Errc::expired));
   CHECK(stream.prefetch(allocate_managed<int>(device, 0).value()).has_value());
@@ -71,12 +73,14 @@ TEST_CASE_FIXTURE(Fixture, "an address leads to its kind and its buffer") {
   auto pooled = allocate<int>(stream, 8).value();
   const auto exact = allocate<int>(stream, 8, {.placement = Placement::exact}).value();
   const auto pinned = allocate_pinned<int>(device, 8).value();
-  const auto managed = allocate_managed<int>(device, 8).value();
+  const bool is_managed = device.supports(Feature::managed_memory);
+  const auto managed = (is_managed ? allocate_managed<int>(device, 8) : allocate_pinned<int>(device, 8)).value();
   const auto registered = register_memory(device, own).value();
   using Case = std::pair<Span<int>, AddressKind>;
   for (const auto& [span, kind] :
        {Case(pooled, AddressKind::device), Case(exact, AddressKind::device), Case(pinned, AddressKind::pinned),
-        Case(managed, AddressKind::managed), Case(registered, AddressKind::pinned)}) {
+        Case(managed, is_managed ? AddressKind::managed : AddressKind::pinned),
+        Case(registered, AddressKind::pinned)}) {
     CHECK(device.locate(span.address()).value() == AddressInfo{kind, span.address(), 32});
     CHECK(device.locate(span.address() + 7).value() == AddressInfo{kind, span.address(), 32});
   }

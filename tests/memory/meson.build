@@ -5,3 +5,4 @@ tests += {'memory': files('caching_pool.cpp', 'reaper.cpp')}
 public_memory = files('foreign.cpp', 'pools.cpp')
 tests += {'api': tests['api'] + public_memory + files('host_pools.cpp')}
 gpu_tests += {'api': gpu_tests['api'] + public_memory + files('driver.cpp')}
+remote_tests += {'api': remote_tests['api'] + public_memory}

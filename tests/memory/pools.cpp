@@ -177,7 +177,9 @@ TEST_CASE("buffers keep their device, and only its last owner waits and empties 
   auto platform = Platform<>::open({.on_unobserved_error = [kept = std::move(witness)](const Error&) {}}).value();
   auto first = allocate<int>(platform.device(0).value(), 1).value();
   auto pinned = allocate_pinned<int>(platform.device(0).value(), 1).value();
-  auto managed = allocate_managed<int>(platform.device(0).value(), 1).value();
+  auto managed = platform.device(0)->supports(Feature::managed_memory)
+                     ? allocate_managed<int>(platform.device(0).value(), 1).value()
+                     : allocate_pinned<int>(platform.device(0).value(), 1).value();
   {
     auto stream = platform.device(0)->create_stream().value();
     const Gate gate(stream);

@@ -2,3 +2,4 @@
 texture_suite = files('arrays.cpp')
 tests += {'textures': texture_suite}
 gpu_tests += {'textures': texture_suite}
+remote_tests += {'textures': texture_suite}

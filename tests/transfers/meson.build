@@ -1,4 +1,5 @@
 # Written against the default backend, and built for each.
-transfer_suite = files('copies.cpp', 'dlpack.cpp', 'tensors.cpp')
-tests += {'transfers': transfer_suite + files('host.cpp')}
-gpu_tests += {'transfers': transfer_suite}
+transfer_suite = files('copies.cpp', 'tensors.cpp')
+tests += {'transfers': transfer_suite + files('dlpack.cpp', 'host.cpp')}
+gpu_tests += {'transfers': transfer_suite + files('dlpack.cpp')}
+remote_tests += {'transfers': transfer_suite}

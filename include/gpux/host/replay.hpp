@@ -100,7 +100,7 @@ class Replayer {
     const Dim3 most = launch.launch.function->largest_grid();
     if (grid[0] <= most.x && grid[1] <= most.y && grid[2] <= most.z) return grid;
     health_.fail(
-        Error::fault({FaultKind::trap},
+        Error::fault(Finding{FaultKind::trap},
                      concat("the indirect launch of ", launch.launch.kernel->name, " read the grid (", grid[0], ',',
                             grid[1], ',', grid[2], "), and the largest is (", most.x, ',', most.y, ',', most.z, ')')));
     return {};

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <vector>
 
+#include <gpux/core/backend/distant.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
@@ -71,8 +72,9 @@ Status enqueue_peer_copy(StreamState<A>* source, const Endpoint& from, StreamSta
   if (copy.bytes == 0) return {};
   GPUX_TRY(target->device->tripwires.copy.pass());
   if constexpr (std::same_as<A, B>) {
-    // Two devices may have registered the same memory.
-    const bool is_reached = target->timeline->stream().reaches(source->timeline->stream()) && !sides_overlap(copy);
+    // Two devices may have registered the same memory. Two servers may only have the same addresses.
+    const bool is_apart = (Distant<B> && copy.from_kind == MemoryKind::device) || !sides_overlap(copy);
+    const bool is_reached = target->timeline->stream().reaches(source->timeline->stream()) && is_apart;
     if (is_reached || source->device == target->device) return copy_directly(*source, *target, copy);
   }
   return copy_through_host(*source, *target, copy);

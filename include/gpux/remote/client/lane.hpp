@@ -1,7 +1,9 @@
 // A stream on the server, and the steps by which the client's own memory and callbacks keep to its order.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <limits>
 #include <memory>
@@ -147,7 +149,10 @@ class Lane {
 
   template <class Visit>
   void for_each_piece(const command::Copy& copy, Visit visit) const {
-    const Pieces pieces(copy, largest_piece);
+    // The network and the device overlap only from the second piece on.
+    constexpr std::size_t fewest_pieces = 8;
+    const Pieces pieces(copy,
+                        std::clamp(std::bit_floor(total_bytes(copy) / fewest_pieces), reported_weight, largest_piece));
     for (std::size_t i = 0; i < pieces.size() && peer().status(); ++i) {
       make_room();
       visit(pieces[i]);

@@ -54,7 +54,7 @@ class Session {
     return guard(Errc::out_of_memory, "the server has no memory for a message", [this]() -> Status {
       GPUX_TRY(const message::Kind kind, inbox_.next());
       GPUX_TRY(dispatch(kind));
-      if (inbox_.is_at_pause() || unreported_ >= largest_piece || common_.burden.is_heavy()) report();
+      if (inbox_.is_at_pause() || unreported_ >= reported_weight || common_.burden.is_heavy()) report();
       common_.burden.wait_until_light();
       return {};
     });

@@ -41,6 +41,9 @@ inline constexpr Position command_weight = 256;
 /// The most data in one upload or download.
 inline constexpr std::size_t largest_piece = std::size_t{1} << 20U;
 
+/// A server reports on its streams after so much at the latest, though the client makes no pause.
+inline constexpr Position reported_weight = Position{128} << 10U;
+
 namespace message {
 
 using Kind = std::uint16_t;
