@@ -94,14 +94,14 @@ struct Client {
   explicit Client(const gpux::Connection& connection)
       : device(gpux::Platform<Remote>::open({.connection = connection})->device(0).value()) {}
 
-  void launch() {
-    for (int i = 0; i < launches; ++i) stream.launch(kernel, {.grid = 1, .block = 32}, 1.0F, x, y, 32).value();
+  void launch(int count = launches) {
+    for (int i = 0; i < count; ++i) stream.launch(kernel, {.grid = 1, .block = 32}, 1.0F, x, y, 32).value();
   }
 
-  void sync() { stream.sync().value(); }
+  void sync() const { stream.sync().value(); }
 
-  void launch_and_sync() {
-    launch();
+  void launch_and_sync(int count = launches) {
+    launch(count);
     sync();
   }
 
@@ -121,11 +121,8 @@ void time_launches(Client& client, const PlainStream& plain) {
             << " of processor time in all the client's threads, " << 1e6 * (times[0] + times[1]) / launches
             << " until done\n";
 
-  const auto launch_one = [&] {
-    client.stream.launch(client.kernel, {.grid = 1, .block = 32}, 1.0F, client.x, client.y, 32).value();
-    client.sync();
-  };
-  const std::vector<double> trips = race({[&] { plain.round_trip(); }, launch_one}, 10 * rounds);
+  const std::vector<double> trips =
+      race({[&] { plain.round_trip(); }, [&] { client.launch_and_sync(1); }}, 10 * rounds);
   std::cout << "  one launch and a sync: " << 1e6 * trips[1] << " us; a plain round trip: " << 1e6 * trips[0]
             << " us\n";
 }
@@ -135,7 +132,7 @@ void time_copies(Client& client, const PlainStream& plain) {
   auto pinned = gpux::allocate_pinned<char>(client.device, largest).value();
   std::ranges::fill(pinned, 1);
   const auto buffer = gpux::allocate<char>(client.device, largest).value();
-  const auto copy = [&](auto from, auto to) -> Work {
+  const auto copy = [&](const auto& from, const auto& to) -> Work {
     return [&client, from, to] {
       client.stream.copy(from, to).value();
       client.sync();

@@ -35,6 +35,7 @@ inline std::size_t stranger_to_drop(std::span<const asio::ip::address> origins) 
   return static_cast<std::size_t>(found - origins.begin());
 }
 
+// NOLINTBEGIN(bugprone-unused-return-value): an older Asio also returns the error that it sets
 class Listener {
  public:
   Listener(const ServerSettings& settings, const Service& service) : settings_(settings), service_(service) {}
@@ -183,6 +184,7 @@ class Listener {
   Tcp::endpoint next_peer_;
   std::vector<std::shared_ptr<Visitor>> visitors_;  // Oldest first.
 };
+// NOLINTEND(bugprone-unused-return-value)
 
 inline Status listen_and_serve(const ServerOptions& options, const Service& service) {
   GPUX_TRY(check_single_threaded());

@@ -34,6 +34,8 @@ inline bool wait_for_event(int descriptor, short events, Clock::time_point deadl
   }
 }
 
+// NOLINTBEGIN(bugprone-unused-return-value): an older Asio also returns the error that it sets
+
 /// Raises no SIGPIPE, and is closed in programs that this one starts. Its errors are reasons, with "it" for the peer.
 class Socket {
  public:
@@ -138,5 +140,7 @@ class Socket {
   std::optional<Clock::time_point> deadline_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
 };
+
+// NOLINTEND(bugprone-unused-return-value)
 
 }  // namespace gpux::detail::remote::network
