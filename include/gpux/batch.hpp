@@ -10,9 +10,9 @@
 
 #include <gpux/fwd.hpp>
 #include <gpux/runtime/access.hpp>
-#include <gpux/runtime/batch_transfer.hpp>
 #include <gpux/span.hpp>
 #include <gpux/tensor.hpp>
+#include <gpux/typed/batch_transfer.hpp>
 
 namespace gpux {
 

@@ -10,9 +10,9 @@
 #include <gpux/fwd.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/peer_transfer.hpp>
-#include <gpux/runtime/tensor_transfer.hpp>
 #include <gpux/span.hpp>
 #include <gpux/tensor.hpp>
+#include <gpux/typed/tensor_transfer.hpp>
 
 namespace gpux {
 

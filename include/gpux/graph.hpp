@@ -27,7 +27,7 @@
 #include <gpux/runtime/graph/graph_state.hpp>
 #include <gpux/runtime/graph/make_node.hpp>
 #include <gpux/runtime/transfer.hpp>
-#include <gpux/runtime/with_arguments.hpp>
+#include <gpux/typed/with_arguments.hpp>
 
 namespace gpux {
 namespace detail {

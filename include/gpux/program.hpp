@@ -14,9 +14,9 @@
 #include <gpux/fwd.hpp>
 #include <gpux/kernel.hpp>
 #include <gpux/runtime/access.hpp>
-#include <gpux/runtime/conversion.hpp>
 #include <gpux/runtime/program_state.hpp>
 #include <gpux/span.hpp>
+#include <gpux/typed/conversion.hpp>
 
 namespace gpux {
 

@@ -17,7 +17,7 @@
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/graph/make_node.hpp>
 #include <gpux/runtime/graph/runnable_state.hpp>
-#include <gpux/runtime/with_arguments.hpp>
+#include <gpux/typed/with_arguments.hpp>
 
 namespace gpux {
 

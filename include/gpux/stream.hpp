@@ -33,15 +33,15 @@
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/launcher.hpp>
 #include <gpux/runtime/managed.hpp>
-#include <gpux/runtime/readback.hpp>
 #include <gpux/runtime/stream_state.hpp>
-#include <gpux/runtime/tensor_transfer.hpp>
 #include <gpux/runtime/transfer.hpp>
-#include <gpux/runtime/with_arguments.hpp>
 #include <gpux/scope.hpp>
 #include <gpux/span.hpp>
 #include <gpux/tensor.hpp>
 #include <gpux/texel_array.hpp>
+#include <gpux/typed/readback.hpp>
+#include <gpux/typed/tensor_transfer.hpp>
+#include <gpux/typed/with_arguments.hpp>
 
 namespace gpux {
 namespace detail {

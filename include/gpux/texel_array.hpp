@@ -15,10 +15,10 @@
 #include <gpux/fwd.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/host_range.hpp>
-#include <gpux/runtime/tensor_transfer.hpp>
 #include <gpux/runtime/texel_transfer.hpp>
 #include <gpux/runtime/texture_state.hpp>
 #include <gpux/tensor.hpp>
+#include <gpux/typed/tensor_transfer.hpp>
 
 namespace gpux {
 

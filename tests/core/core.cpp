@@ -22,7 +22,7 @@
 #include <gpux/core/launch.hpp>
 #include <gpux/core/read_file.hpp>
 #include <gpux/core/shared_library.hpp>
-#include <gpux/runtime/conversion.hpp>
+#include <gpux/typed/conversion.hpp>
 
 #include "support/fails.hpp"
 

@@ -14,9 +14,9 @@
 #include <gpux/core/scratch.hpp>
 #include <gpux/kernel.hpp>
 #include <gpux/runtime/access.hpp>
-#include <gpux/runtime/conversion.hpp>
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/launcher.hpp>
+#include <gpux/typed/conversion.hpp>
 
 namespace gpux::detail {
 
