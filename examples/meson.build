@@ -5,6 +5,17 @@ foreach name, gpux : {'demo': every_backend_dep, 'poisson': gpux_dep, 'saxpy': g
   endif
 endforeach
 
+program = executable('straighten', 'straighten.cpp', dependencies: gpux_dep, override_options: unoptimized)
+if parts['tests'].allowed() and default_backend == 'host'
+  test(
+    'example-straighten', program,
+    args: meson.current_build_dir() / 'straightened.ppm',
+    workdir: meson.project_source_root(),
+    suite: 'host',
+    timeout: 120,
+  )
+endif
+
 if (parts['tests'].allowed() and default_backend == 'host'
     and cpp.has_header('doctest/doctest.h', required: parts['tests']))
   subdir('unit-tests')

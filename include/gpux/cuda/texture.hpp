@@ -111,8 +111,9 @@ inline CUDA_RESOURCE_VIEW_DESC view_of(const TextureDescription& texture) {
   view.height = array.Height;
   view.depth = array.Depth;
   if (texture.layout.is_layered()) {
+    // Of a layered cubemap, the driver takes the first as a face, and the difference as a number of cubemaps.
     const unsigned per_layer = texture.layout.is_cubemap() ? cube_faces : 1;
-    view.firstLayer = texture.first_z / per_layer;
+    view.firstLayer = texture.first_z;
     view.lastLayer = view.firstLayer + (texture.count_z / per_layer) - 1;
   }
   return view;

@@ -40,7 +40,7 @@ unknown tex{.mip}(.1d|.a1d|.2d|.a2d).v4.f32.f32         d[v]{|p}, [t, c], lod, o
 unknown tld4.channel(.2d|.a2d|.cube|.acube).v4.f32.f32  d[v]{|p}, [t, c], compare;
 unknown tld4.channel(.2d|.a2d).v4.f32.f32               d[v]{|p}, [t, c], offset, compare;
 
-txq{.level}.extent.b32   d, [t], lod:.s32 if .level;
+txq{.level}.extent.b32   d, [t], level:.s32 if .level;
 suq.extent.b32           d, [s];
 )";
 

@@ -57,6 +57,9 @@ constexpr std::uint32_t blend_integers(ChannelType type, const Corners<int>& wei
                     unit_of(type == ChannelType::s16 ? type : ChannelType::u16));
 }
 
+/// A half keeps its subnormals.
+constexpr std::uint64_t flushed(FloatFormat format, std::uint64_t x) { return format == f32 ? format.flush(x) : x; }
+
 inline constexpr int guard_bits = 4;
 
 /// `value` × 2^`exponent`
@@ -72,7 +75,7 @@ constexpr Scaled blend_plane(FloatFormat format, const Corners<int>& weights, co
   std::array<Unpacked, 4> values{};
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (weights[first + i] == 0) continue;
-    values[i] = unpack(format, format == f32 ? format.flush(stored[first + i]) : stored[first + i]);
+    values[i] = unpack(format, flushed(format, stored[first + i]));
     sum.exponent = std::max(sum.exponent, values[i].exponent - guard_bits);
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -86,10 +89,10 @@ constexpr Scaled blend_plane(FloatFormat format, const Corners<int>& weights, co
 /// In the texels' own format.
 constexpr std::uint64_t blend_floats(FloatFormat format, const Weights& weights, const Corners<std::uint32_t>& stored) {
   std::uint64_t infinite = 0;
-  bool all_negative = true;
+  bool all_minus_zero = true;
   for (std::size_t i = 0; i < corner_count; ++i) {
     if (!weights.reads(i)) continue;
-    all_negative = all_negative && format.is_negative(stored[i]);
+    all_minus_zero = all_minus_zero && flushed(format, stored[i]) == format.sign_bit();
     if (format.is_finite(stored[i])) continue;
     if (format.is_nan(stored[i]) || (infinite != 0 && infinite != stored[i])) return format.canonical_nan();
     infinite = stored[i];
@@ -103,10 +106,9 @@ constexpr std::uint64_t blend_floats(FloatFormat format, const Weights& weights,
   const int exponent = largest - ((largest + guard_bits + format.fraction_bits + format.bias()) & 3);
   const auto aligned = [&](Scaled plane) { return (plane.value * 8) >> std::min(exponent + 3 - plane.exponent, 63); };
   const std::int64_t sum = aligned(near) + aligned(far);
-  const Unpacked exact{sum < 0 || all_negative, exponent - weight_bits,
+  const Unpacked exact{sum < 0 || all_minus_zero, exponent - weight_bits,
                        static_cast<std::uint64_t>(sum < 0 ? -sum : sum)};
-  const std::uint64_t result = pack(format, exact, Rounding::nearest_away);
-  return format == f32 ? format.flush(result) : result;
+  return flushed(format, pack(format, exact, Rounding::nearest_away));
 }
 
 /// As an f32. An infinity or a NaN in any corner that is read decides the result.

@@ -22,12 +22,14 @@ struct Axis {
 };
 
 /// The GPU keeps more for larger textures.
-constexpr int normalized_places(const TexelLayout& layout) {
-  const auto [width, height, depth] = layout.size;
-  if (layout.geometry == Geometry::volume) return std::max({width, height, depth}) <= 2048 ? 21 : 22;
-  const std::uint32_t longest = std::max(width, height);
+constexpr int normalized_places(const TexelLayout& layout, std::size_t axis) {
+  constexpr std::uint32_t deepest_small_volume = 2304;
+  const std::uint32_t longest = std::max(layout.size[0], layout.size[1]);
+  if (layout.geometry == Geometry::volume) {
+    return layout.size[2] > deepest_small_volume || (axis < 2 && longest > 8192) ? 22 : 21;
+  }
   if (longest <= 8192) return 21;
-  return longest <= 65'536 ? 22 : 23;
+  return longest <= (layout.is_layered() ? 16'384U : 65'536U) ? 22 : 23;
 }
 
 /// A position on an axis counts 512ths of a texel: one bit more than a weight has, to round it by.

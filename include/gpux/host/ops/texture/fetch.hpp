@@ -23,7 +23,7 @@ struct Fetch {
   std::optional<unsigned> gathers{};  ///< The channel, of `tld4`.
   Place place{};
   std::array<std::int32_t, 3> offsets{};
-  std::uint32_t level = 0;  ///< With integers. Otherwise the one level that there is serves for any.
+  std::optional<std::uint32_t> level{};  ///< With integers. Otherwise the one level that there is serves for any.
 };
 
 /// Reads an instruction once, for all its threads.
@@ -91,17 +91,20 @@ struct Cell {
   Weights weights{};
 };
 
-/// Outside the texture all is zero, whatever the address mode.
+/// Whatever the address mode, all is zero outside the texture; but with `.level` the indices are clamped.
 inline Cell cell_by_index(const Image& image, const Fetch& fetch) {
   const TexelLayout& layout = image.layout;
-  std::array<std::uint64_t, 3> at{0, 0, fetch.place.layer};
+  std::array<std::int64_t, 3> at{0, 0, fetch.place.layer};
   for (std::size_t i = 0; i < dimensions_of(layout.geometry); ++i) {
     const std::int64_t offset = layout.geometry == Geometry::linear ? 0 : fetch.offsets[i];
-    at[i] = static_cast<std::uint64_t>(static_cast<std::int32_t>(fetch.place.coordinates[i]) + offset);
+    at[i] = static_cast<std::int32_t>(fetch.place.coordinates[i]) + offset;
   }
-  if (layout.geometry == Geometry::linear) at[2] = 0;
-  if (fetch.level != 0 || !std::ranges::equal(at, layout.size, std::less())) return {};
-  return {.addresses = {image.address_of(at[0] * detail::bytes_of(layout.format), at[1], at[2])}};
+  for (std::size_t i = 0; fetch.level && i < at.size(); ++i)
+    at[i] = std::clamp<std::int64_t>(at[i], 0, layout.size[i] - 1);
+  const auto index = [&](std::size_t i) { return static_cast<std::uint64_t>(at[i]); };
+  const bool is_inside = index(0) < layout.size[0] && index(1) < layout.size[1] && index(2) < layout.size[2];
+  if (!is_inside || fetch.level.value_or(0) != 0) return {};
+  return {.addresses = {image.address_of(index(0) * detail::bytes_of(layout.format), index(1), index(2))}};
 }
 
 /// The two texels of one axis that a point lies between, and how far along, in 256ths. An empty one is the border.
@@ -130,9 +133,9 @@ inline std::array<Neighbours, 3> neighbours_of(const Image& image, const Fetch& 
     coordinates = {point.x, point.y};
     axes[2].texels[0] = (std::min(fetch.place.layer, (layout.size[2] / cube_faces) - 1) * cube_faces) + point.face;
   }
-  const int places = image.sampler.normalized_coordinates || layout.is_cubemap() ? normalized_places(layout) : 0;
+  const bool is_normalized = image.sampler.normalized_coordinates || layout.is_cubemap();
   for (std::size_t i = 0; i < dimensions_of(layout.geometry); ++i) {
-    const Axis axis{layout.size[i], image.sampler.address[i], places};
+    const Axis axis{layout.size[i], image.sampler.address[i], is_normalized ? normalized_places(layout, i) : 0};
     const std::int64_t offset = std::int64_t{fetch.offsets[i]} << position_bits;
     axes[i] = neighbours_of(position_of(coordinates[i], axis) + offset, axis, use);
   }

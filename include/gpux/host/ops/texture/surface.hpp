@@ -46,7 +46,7 @@ inline Landing landing_of(const ptx::Instruction& instruction, Geometry geometry
                                         : ptx::bytes_of(instruction.type()) * instruction.vector};
   const std::int64_t unit = landing.bytes;
   landing.at = {coordinate(0) * (is_formatted ? unit : 1), coordinate(1),
-                geometry == Geometry::volume ? coordinate(2) : place.layer & 0xFFFFU};
+                layout.geometry == Geometry::volume ? coordinate(2) : place.layer & 0xFFFFU};
   const std::array<std::int64_t, 3> last{((static_cast<std::int64_t>(layout.row_bytes()) / unit) - 1) * unit,
                                          layout.size[1] - 1, layout.size[2] - 1};
   const auto as = [&](Landing::Kind kind) { return Landing{kind, landing.at, landing.bytes}; };
