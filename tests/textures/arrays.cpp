@@ -84,9 +84,10 @@ TEST_CASE_FIXTURE(Fixture, "an array is copied with any range, and a layer at a 
   CHECK(all == std::list{1, 2, 3, 4, 5, 6});
   const auto line = allocate_array<int>(device, Extents{3}).value();
   stream.copy(array[1][0], line).value();
-  stream.copy(array[0], array[1]).value();
+  stream.copy(array[0].slice(1, 0, 1), array[0].slice(1, 2, 1)).value();
+  CHECK(fails(stream.copy(array[0], array[1]), Errc::unsupported, "same array"));
   CHECK(stream.download(line).value() == Ints{4, 5, 6});
-  CHECK(stream.download(array).value() == Ints{1, 2, 3, 1, 2, 3});
+  CHECK(stream.download(array).value() == Ints{1, 2, 1, 4, 5, 6});
   CHECK(stream.copy(Ints{}, line.slice(0, 3, 0)).has_value());
 }
 

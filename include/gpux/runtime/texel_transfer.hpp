@@ -70,11 +70,19 @@ inline bool boxes_overlap(const TexelBox& a, const TexelBox& b) {
 
 /// Both have been checked, and have the same extents.
 inline Status check_pair(const TexelUse& from, const TexelUse& to) {
-  if (&from.array() == &to.array() && boxes_overlap(from.box(), to.box())) {
+  const TexelLayout& layout = from.array().layout;
+  const bool is_within_one = &from.array() == &to.array();
+  if (is_within_one && boxes_overlap(from.box(), to.box())) {
     return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another array");
   }
+  // The driver would take both for the same layer.
+  const bool changes_z =
+      as_stored(from.box().first, layout.geometry)[2] != as_stored(to.box().first, layout.geometry)[2];
+  if (is_within_one && changes_z && layout.geometry != Geometry::volume) {
+    return failure(Errc::unsupported, "copy: a layer is not copied to another of the same array; go through a buffer");
+  }
   const TexelAxes size = from.box().size;
-  if (as_stored(size, from.array().layout.geometry) == as_stored(size, to.array().layout.geometry)) return {};
+  if (as_stored(size, layout.geometry) == as_stored(size, to.array().layout.geometry)) return {};
   return failure(Errc::unsupported, "copy: layers do not become rows, nor rows layers; go through a buffer");
 }
 

@@ -23,7 +23,7 @@ struct Axis {
 
 /// The GPU keeps more for larger textures.
 constexpr int normalized_places(const TexelLayout& layout, std::size_t axis) {
-  constexpr std::uint32_t deepest_small_volume = 2304;
+  constexpr std::uint32_t deepest_small_volume = 2300;
   const std::uint32_t longest = std::max(layout.size[0], layout.size[1]);
   if (layout.geometry == Geometry::volume) {
     return layout.size[2] > deepest_small_volume || (axis < 2 && longest > 8192) ? 22 : 21;
