@@ -1,10 +1,12 @@
 // A server's device, as the client has it.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include <gpux/core/backend.hpp>
 #include <gpux/core/expected.hpp>
@@ -49,6 +51,15 @@ class Device {
   }
 
   [[nodiscard]] Expected<Event> create_event(EventOptions options) const { return Event(*site_, options.timing); }
+
+  /// For the profiler, which does not record these events again meanwhile.
+  [[nodiscard]] Expected<std::vector<std::chrono::nanoseconds>> elapsed_since(
+      const Event& start, std::span<const Event* const> events) const {
+    std::vector<message::AskElapsed> requests(events.size());
+    for (std::size_t i = 0; i < events.size(); ++i) requests[i] = {start.latest_id(), events[i]->latest_id()};
+    GPUX_TRY(const auto counts, peer().ask_all(requests));
+    return std::vector<std::chrono::nanoseconds>(counts.begin(), counts.end());
+  }
 
   [[nodiscard]] static Expected<AdoptedStream<Stream>> adopt_stream(const void*, AdoptOptions) {
     return failure(Errc::unsupported, "a server cannot use this process's streams; create one");

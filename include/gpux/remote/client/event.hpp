@@ -65,6 +65,12 @@ class Event {
     return latest_->mark;
   }
 
+  /// 0 if it was never recorded.
+  [[nodiscard]] Id latest_id() const {
+    const auto mark = latest();
+    return mark ? mark->id() : 0;
+  }
+
   void set_latest(std::shared_ptr<Mark> mark) {
     const std::scoped_lock lock(latest_->mutex);
     std::swap(latest_->mark, mark);

@@ -3,10 +3,12 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <memory>
 #include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
@@ -75,9 +77,21 @@ class Peer {
   template <class Request>
   Expected<typename Request::Reply> ask(const Request& request) {
     GPUX_TRY(const auto slot, send_request(letter_of(request)));
-    GPUX_TRY(auto answer, decode<message::Answer<typename Request::Reply>>(slot->record));
-    if (answer.failure) return answer.failure->error();
-    return std::move(answer.reply);
+    return await_reply<typename Request::Reply>(*slot);
+  }
+
+  /// In one round trip.
+  template <class Request>
+  Expected<std::vector<typename Request::Reply>> ask_all(const std::vector<Request>& requests) {
+    std::vector<std::shared_ptr<Listener::Slot>> slots(requests.size());
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      GPUX_TRY(slots[i], send_request(letter_of(requests[i])));
+    }
+    std::vector<typename Request::Reply> replies(requests.size());
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      GPUX_TRY(replies[i], await_reply<typename Request::Reply>(*slots[i]));
+    }
+    return replies;
   }
 
  private:
@@ -90,14 +104,19 @@ class Peer {
       return failure(Errc::unsupported, "it has ", letter.size(), " bytes, and a server takes ", largest_message);
     }
     auto slot = std::make_shared<Listener::Slot>();
-    {
-      const std::scoped_lock lock(request_mutex_);
-      listener_.expect(slot);
-      outbox_.send(letter);
-    }
-    listener_.wait_until([&] { return slot->is_filled.load(); });
-    if (!slot->is_filled) return status().error();
+    const std::scoped_lock lock(request_mutex_);
+    listener_.expect(slot);
+    outbox_.send(letter);
     return slot;
+  }
+
+  template <class Reply>
+  Expected<Reply> await_reply(const Listener::Slot& slot) {
+    listener_.wait_until([&] { return slot.is_filled.load(); });
+    if (!slot.is_filled) return status().error();
+    GPUX_TRY(auto answer, decode<message::Answer<Reply>>(slot.record));
+    if (answer.failure) return answer.failure->error();
+    return std::move(answer.reply);
   }
 
   void deliver_mail() {
