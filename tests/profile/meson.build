@@ -1,6 +1,5 @@
 profile_suite = files('files.cpp', 'scopes.cpp', 'traces.cpp')
 tests += {'profile': profile_suite + files('host.cpp')}
-remote_tests += {'profile': profile_suite}
 gpu_tests += {'profile': profile_suite, 'profile-cuda': files('cuda.cpp')}
 remote_tests += {'profile': profile_suite}
 
