@@ -1,4 +1,4 @@
-foreach name, gpux : {'demo': every_backend_dep, 'poisson': gpux_dep, 'saxpy': gpux_dep}
+foreach name, gpux : {'demo': every_backend_dep, 'poisson': gpux_dep, 'saxpy': gpux_dep, 'tutorial': gpux_dep}
   program = executable(name, name + '.cpp', dependencies: gpux, override_options: unoptimized)
   if parts['tests'].allowed() and default_backend == 'host'
     test('example-' + name, program, workdir: meson.project_source_root(), suite: 'host', timeout: 120)
