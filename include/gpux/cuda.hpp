@@ -9,23 +9,28 @@
 #include <gpux/platform.hpp>
 
 namespace gpux {
+namespace detail::cuda {
 
-struct [[gnu::abi_tag("cuda")]] Cuda {
+/// What the public templates are made of.
+struct Parts {
+  static constexpr bool release_waits = true;
+  using Platform = cuda::Platform;
+  using Device = cuda::Device;
+  using Stream = cuda::Stream;
+  using Event = cuda::Event;
+  using Memory = cuda::Memory;
+  using Array = cuda::Array;
+  using Texture = cuda::Texture;
+  using Module = cuda::Module;
+  using Function = cuda::Function;
+  using Graph = cuda::Graph;
+};
+
+}  // namespace detail::cuda
+
+struct [[gnu::abi_tag("cuda")]] Cuda : detail::cuda::Parts {
   static constexpr std::string_view name = "cuda";
   using Options = detail::cuda::Options;
-
-  // The rest is for the public templates.
-  static constexpr bool release_waits = true;
-  using Platform = detail::cuda::Platform;
-  using Device = detail::cuda::Device;
-  using Stream = detail::cuda::Stream;
-  using Event = detail::cuda::Event;
-  using Memory = detail::cuda::Memory;
-  using Array = detail::cuda::Array;
-  using Texture = detail::cuda::Texture;
-  using Module = detail::cuda::Module;
-  using Function = detail::cuda::Function;
-  using Graph = detail::cuda::Graph;
 };
 
 }  // namespace gpux

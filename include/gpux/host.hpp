@@ -11,23 +11,28 @@
 #include <gpux/platform.hpp>
 
 namespace gpux {
+namespace detail::host {
 
-struct [[gnu::abi_tag("host")]] Host {
+/// What the public templates are made of.
+struct Parts {
+  static constexpr bool release_waits = false;
+  using Platform = host::Platform;
+  using Device = host::Device;
+  using Stream = host::Stream;
+  using Event = host::Event;
+  using Memory = host::Memory;
+  using Array = host::Array;
+  using Texture = host::Texture;
+  using Module = host::Module;
+  using Function = host::Function;
+  using Graph = host::Graph;
+};
+
+}  // namespace detail::host
+
+struct [[gnu::abi_tag("host")]] Host : detail::host::Parts {
   static constexpr std::string_view name = "host";
   using Options = detail::host::Options;
-
-  // The rest is for the public templates.
-  static constexpr bool release_waits = false;
-  using Platform = detail::host::Platform;
-  using Device = detail::host::Device;
-  using Stream = detail::host::Stream;
-  using Event = detail::host::Event;
-  using Memory = detail::host::Memory;
-  using Array = detail::host::Array;
-  using Texture = detail::host::Texture;
-  using Module = detail::host::Module;
-  using Function = detail::host::Function;
-  using Graph = detail::host::Graph;
 };
 
 }  // namespace gpux

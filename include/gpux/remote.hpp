@@ -11,24 +11,29 @@
 #include <gpux/remote/options.hpp>
 
 namespace gpux {
+namespace detail::remote {
 
-struct [[gnu::abi_tag("remote")]] Remote {
-  static constexpr std::string_view name = "remote";
-  using Options = detail::remote::Options;
-
-  // The rest is for the public templates.
+/// What the public templates are made of.
+struct Parts {
   static constexpr bool release_waits = false;
   static constexpr bool is_distant = true;
-  using Platform = detail::remote::client::Platform;
-  using Device = detail::remote::client::Device;
-  using Stream = detail::remote::client::Stream;
-  using Event = detail::remote::client::Event;
-  using Memory = detail::remote::client::Memory;
-  using Module = detail::remote::client::Module;
-  using Function = detail::remote::client::Function;
-  using Array = detail::remote::client::Array;
-  using Texture = detail::remote::client::Texture;
-  using Graph = detail::remote::client::Graph;
+  using Platform = client::Platform;
+  using Device = client::Device;
+  using Stream = client::Stream;
+  using Event = client::Event;
+  using Memory = client::Memory;
+  using Module = client::Module;
+  using Function = client::Function;
+  using Array = client::Array;
+  using Texture = client::Texture;
+  using Graph = client::Graph;
+};
+
+}  // namespace detail::remote
+
+struct [[gnu::abi_tag("remote")]] Remote : detail::remote::Parts {
+  static constexpr std::string_view name = "remote";
+  using Options = detail::remote::Options;
 };
 
 }  // namespace gpux

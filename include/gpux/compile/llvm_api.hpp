@@ -43,7 +43,6 @@
   X(next_function, LLVMGetNextFunction, Ref(Ref))                                                            \
   X(is_declaration, LLVMIsDeclaration, int(Ref))                                                             \
   X(add_function_attribute, LLVMAddTargetDependentFunctionAttr, void(Ref, const char*, const char*))         \
-  X(default_triple, LLVMGetDefaultTargetTriple, char*())                                                     \
   X(host_cpu, LLVMGetHostCPUName, char*())                                                                   \
   X(host_features, LLVMGetHostCPUFeatures, char*())                                                          \
   X(find_target, LLVMGetTargetFromTriple, int(const char*, Ref*, char**))                                    \

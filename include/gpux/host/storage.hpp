@@ -15,9 +15,10 @@ namespace gpux::detail::host {
 
 using Storage = std::shared_ptr<std::byte>;
 
+inline constexpr std::size_t huge_page = std::size_t{2} << 20U;
+
 /// Kernels stride through large buffers, and would miss the TLB at each step. It is only advice.
 inline void ask_for_huge_pages(void* address, std::size_t bytes) {
-  constexpr std::size_t huge_page = std::size_t{2} << 20U;
   if (std::align(huge_page, huge_page, address, bytes) == nullptr) return;
   madvise(address, bytes - (bytes % huge_page), MADV_HUGEPAGE);
 }

@@ -11,9 +11,8 @@
 #include <span>
 #include <vector>
 
-#include <sys/mman.h>
-
 #include <gpux/host/check/kernel/clock.hpp>
+#include <gpux/host/storage.hpp>
 
 namespace gpux::detail::host::check {
 
@@ -79,7 +78,6 @@ class PagePool {
   }
 
  private:
-  static constexpr std::size_t huge_page = 2 << 20;
   static constexpr std::size_t small_chunks = 128;
 
   [[gnu::noinline]] void grow() {
@@ -87,7 +85,7 @@ class PagePool {
     const std::align_val_t alignment{bytes < huge_page ? alignof(Page) : huge_page};
     void* chunk = ::operator new(bytes, alignment);
     chunks_.emplace_back(chunk, [alignment](void* unused) { ::operator delete(unused, alignment); });
-    if (bytes >= huge_page) madvise(chunk, bytes, MADV_HUGEPAGE);  // Only a hint: it spares most page faults.
+    ask_for_huge_pages(chunk, bytes);
     rest_ = {static_cast<Page*>(chunk), bytes / sizeof(Page)};
   }
 
