@@ -90,7 +90,7 @@ constexpr Scaled blend_plane(FloatFormat format, const Corners<int>& weights, co
 constexpr std::uint64_t blend_floats(FloatFormat format, const Weights& weights, const Corners<std::uint32_t>& stored) {
   std::uint64_t infinite = 0;
   bool all_minus_zero = true;
-  for (std::size_t i = 0; i < corner_count; ++i) {
+  for (std::size_t i = 0; i <= weights.axes; ++i) {
     if (!weights.reads(i)) continue;
     all_minus_zero = all_minus_zero && flushed(format, stored[i]) == format.sign_bit();
     if (format.is_finite(stored[i])) continue;
@@ -100,8 +100,8 @@ constexpr std::uint64_t blend_floats(FloatFormat format, const Weights& weights,
   if (infinite != 0) return infinite;
 
   const Scaled near = blend_plane(format, weights.shares, stored, 0);
-  const Scaled far = blend_plane(format, weights.shares, stored, 4);
-  // The two are added in an accumulator that is shifted by four bits at a time.
+  const Scaled far = weights.reads(4) ? blend_plane(format, weights.shares, stored, 4) : Scaled{};
+  // Both are rounded down to a place that moves with the larger one's exponent, in steps of four bits.
   const int largest = std::max(near.exponent, far.exponent);
   const int exponent = largest - ((largest + guard_bits + format.fraction_bits + format.bias()) & 3);
   const auto aligned = [&](Scaled plane) { return (plane.value * 8) >> std::min(exponent + 3 - plane.exponent, 63); };

@@ -37,11 +37,11 @@ inline constexpr int position_bits = weight_bits + 1;
 
 /// The floor of an f32 in units of 2^-`places`. A NaN or a subnormal is zero. One that is huge, and so a multiple of
 /// any period, stays just that.
-constexpr std::int64_t fixed_point(std::uint32_t bits, int places) {
-  if (f32.is_nan(bits)) return 0;
-  Unpacked number = unpack(f32, f32.flush(bits));
+constexpr std::int64_t fixed_point(std::uint32_t coordinate, int places) {
+  if (f32.is_nan(coordinate)) return 0;
+  Unpacked number = unpack(f32, f32.flush(coordinate));
   number.exponent = std::min(number.exponent, 1);
-  if (!f32.is_finite(bits)) number.significand = f32.smallest_normal();
+  if (!f32.is_finite(coordinate)) number.significand = f32.smallest_normal();
   const auto magnitude = static_cast<std::int64_t>(round_to_units(number, -places, Rounding::down));
   return number.negative ? -magnitude : magnitude;
 }

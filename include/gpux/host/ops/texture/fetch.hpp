@@ -142,7 +142,7 @@ inline std::array<Neighbours, 3> neighbours_of(const Image& image, const Fetch& 
   return axes;
 }
 
-inline Cell cell_of(const Image& image, const Fetch& fetch) {
+[[gnu::flatten]] inline Cell cell_of(const Image& image, const Fetch& fetch) {
   if (!can_read(fetch, image.layout.geometry)) return {};
   if (fetch.has_integers) return cell_by_index(image, fetch);
   Cell cell{image.sampler.filter == Filter::linear ? Cell::Use::blended : Cell::Use::one};
@@ -150,7 +150,7 @@ inline Cell cell_of(const Image& image, const Fetch& fetch) {
   const auto [x, y, z] = neighbours_of(image, fetch, cell.use);
   cell.weights = fetch.gathers ? weights_for({1, 1, 0}) : weights_for({x.fraction, y.fraction, z.fraction});
   const std::uint64_t texel_bytes = detail::bytes_of(image.layout.format);
-  for (std::size_t corner = 0; corner < corner_count; ++corner) {
+  for (std::size_t corner = 0; corner <= cell.weights.axes; ++corner) {
     if (!cell.weights.reads(corner)) continue;
     const auto column = x.texels[corner & 1];
     const auto row = y.texels[(corner >> 1) & 1];
@@ -165,30 +165,33 @@ inline Cell cell_of(const Image& image, const Fetch& fetch) {
 inline constexpr std::array<std::size_t, 4> gathered_corners{2, 3, 1, 0};
 
 /// `texels` has the bytes at each of the cell's addresses, and null for the other corners.
-inline Channels sample(const Image& image, const Fetch& fetch, const Cell& cell,
-                       const Corners<const std::byte*>& texels) {
-  const ChannelType type = image.layout.format.type;
+[[gnu::flatten]] inline Channels sample(const Image& image, const Fetch& fetch, const Cell& cell,
+                                        const Corners<const std::byte*>& texels) {
+  const TexelFormat format = image.layout.format;
   const bool normalizes = image.sampler.normalized_reads;
-  std::array<Corners<std::uint32_t>, 4> stored{};
-  for (std::size_t corner = 0; corner < corner_count; ++corner) {
-    if (cell.addresses[corner] == Cell::nothing) continue;
-    const Channels texel = texels[corner] != nullptr ? load_texel(image.layout.format, texels[corner])
-                                                     : border_texel(image.layout.format, image.sampler);
-    for (std::size_t channel = 0; channel < texel.size(); ++channel) stored[channel][corner] = texel[channel];
-  }
+  const auto texel_in = [&](std::size_t corner) {
+    if (texels[corner] != nullptr) return load_texel(format, texels[corner]);
+    return cell.addresses[corner] == Cell::border ? border_texel(format, image.sampler) : Channels{};
+  };
   Channels results{};
+  const auto channels = static_cast<std::size_t>(format.channels);
   if (fetch.gathers) {
     // Each of the four passes through the filter, with all the weight.
+    const bool is_filtered = detail::is_float(format.type) || normalizes;
     std::ranges::transform(gathered_corners, results.begin(), [&](std::size_t corner) {
-      const std::uint32_t value = stored[*fetch.gathers][corner];
-      return detail::is_float(type) || normalizes ? blend(type, weights_for({}), {value})
-                                                  : read_channel(type, false, value);
+      const std::uint32_t value = texel_in(corner)[*fetch.gathers];
+      return is_filtered ? blend(format.type, weights_for({}), {value}) : read_channel(format.type, false, value);
     });
-    return results;
-  }
-  for (std::size_t i = 0; i < static_cast<std::size_t>(image.layout.format.channels); ++i) {
-    results[i] = cell.use == Cell::Use::one ? read_channel(type, normalizes, stored[i][0])
-                                            : blend(type, cell.weights, stored[i]);
+  } else if (cell.use == Cell::Use::one) {
+    results = texel_in(0);
+    for (std::size_t i = 0; i < channels; ++i) results[i] = read_channel(format.type, normalizes, results[i]);
+  } else {
+    std::array<Corners<std::uint32_t>, 4> stored{};
+    for (std::size_t corner = 0; corner <= cell.weights.axes; ++corner) {
+      const Channels texel = texel_in(corner);
+      for (std::size_t i = 0; i < texel.size(); ++i) stored[i][corner] = texel[i];
+    }
+    for (std::size_t i = 0; i < channels; ++i) results[i] = blend(format.type, cell.weights, stored[i]);
   }
   return results;
 }
