@@ -176,6 +176,14 @@ TEST_CASE_FIXTURE(Served, "a log that no one reads does not stop a server") {
   adds();
 }
 
+TEST_CASE_FIXTURE(Served, "a server whose standard streams are closed gives their numbers to no socket") {
+  const pid_t server = serve("<&- 2>&-").process.id();
+  adds();
+  for (const char* stream : {"/fd/0", "/fd/2"}) {
+    CHECK(std::filesystem::read_symlink("/proc/" + std::to_string(server) + stream) == "/dev/null");
+  }
+}
+
 TEST_CASE_FIXTURE(Command, "serve and its clients refuse what they cannot do, and say why") {
   const std::string serve = "GPUX_TOKEN=sesame timeout 60 gpux serve --listen :0 ";
   fails("gpux serve --listen 7470", 2, "HOST:PORT");

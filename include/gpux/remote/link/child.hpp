@@ -15,6 +15,7 @@
 #include <utility>
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -34,6 +35,13 @@ inline Status check_single_threaded() {
   if (threads <= (has_thread_sanitizer ? 2 : 1)) return {};
   return failure(Errc::not_permitted, "this process has ", threads,
                  " threads, but a server forks; serve before opening a platform or starting a thread");
+}
+
+/// Otherwise a connection could get the number of a closed one, and with it all that is printed there.
+inline void open_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);  // Takes the lowest free number.
+  }
 }
 
 class Child {

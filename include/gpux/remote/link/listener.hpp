@@ -188,6 +188,7 @@ class Listener {
 
 inline Status listen_and_serve(const ServerOptions& options, const Service& service) {
   GPUX_TRY(check_single_threaded());
+  open_standard_streams();
   return guard(Errc::backend_failed, "the server is short of resources", [&]() -> Status {
     if (const Status opened = try_in_child(service.probe); !opened) {
       return in_context(opened.error(), "cannot serve this backend");
