@@ -108,6 +108,8 @@ TEST_CASE("SIGTERM and SIGINT stop a server cleanly, and no way of ending leaves
   for (const int signal : {SIGTERM, SIGINT, SIGKILL}) {
     EchoServer server;
     const PlainSocket stranger = PlainSocket::to(server.port());
+    stranger.send("g");
+    REQUIRE(stranger.receive(4) == "gpux");
     const auto channel = server.connect().value();
     CHECK(echoes(*channel, "!hang"));
     const std::vector<pid_t> children = server.process.children();
@@ -130,10 +132,25 @@ TEST_CASE("a full server says so, and a place is free as soon as its client has 
   for (int round = 0; round < 10; ++round) CHECK(echoes(*server.connect().value()));
 }
 
-TEST_CASE("connections that never prove the token are few, and keep no client out") {
+TEST_CASE("connections that say nothing get no process, are few, and keep no client out") {
   const EchoServer server({.max_clients = 1, .handshake_time = 1h});
   std::vector<PlainSocket> strangers;
-  while (strangers.size() < 70) strangers.push_back(PlainSocket::to(server.port()));
+  while (strangers.size() < 300) strangers.push_back(PlainSocket::to(server.port()));
+  const auto channel = server.connect().value();
+  CHECK(echoes(*channel));
+  CHECK(server.process.children().size() == 1);
+  CHECK(strangers.front().receive_all().empty());
+  CHECK(process_entries(server.process.children().at(0), "fd") < process_entries(server.process.id(), "fd"));
+}
+
+TEST_CASE("connections that never finish the handshake are few, and keep no client out") {
+  const EchoServer server({.max_clients = 1, .handshake_time = 1h});
+  std::vector<PlainSocket> strangers;
+  while (strangers.size() < 70) {
+    strangers.push_back(PlainSocket::to(server.port()));
+    strangers.back().send("g");
+    REQUIRE(strangers.back().receive(4) == "gpux");
+  }
   const auto channel = server.connect().value();
   CHECK(echoes(*channel));
   CHECK(server.comes_to_have_clients(64));
@@ -141,13 +158,14 @@ TEST_CASE("connections that never prove the token are few, and keep no client ou
 }
 
 TEST_CASE("a handshake has a time limit") {
-  const EchoServer server({.handshake_time = 50ms});
+  const EchoServer server({.handshake_time = 200ms});
   const PlainSocket mute = PlainSocket::to(server.port());
   const PlainSocket slow = PlainSocket::to(server.port());
   slow.send("gpu");
-  CHECK(mute.receive_all().starts_with("gpux"));
-  CHECK(slow.receive_all().starts_with("gpux"));
-  CHECK(server.logs("did not answer in time"));
+  for (const PlainSocket* stranger : {&mute, &slow}) {
+    static_cast<void>(stranger->receive_all());
+    CHECK(server.logs(stranger->address() + ": it did not answer in time"));
+  }
 }
 
 TEST_CASE("a list gives a channel for each server, in order, or names the one that failed") {

@@ -81,14 +81,14 @@ TEST_CASE("beyond loopback there is always TLS, and a long token") {
   CHECK(fails(needs_tls(false, true, "0123456789abcde"), Errc::invalid_argument, "16 characters"));
 }
 
-TEST_CASE("a flood of connections pushes out its own oldest") {
-  std::vector<asio::ip::address> origins;
-  for (const char* ip : {"192.0.2.1", "2001:db8::1", "192.0.2.2", "2001:db8::2"}) {
-    origins.push_back(origin_of(endpoint(ip)));  // NOLINT(performance-inefficient-vector-operation)
-  }
-  CHECK(stranger_to_drop(origins) == 1);
-  origins.pop_back();
-  CHECK(stranger_to_drop(origins) == 0);
+TEST_CASE("a flood of connections pushes out its own oldest, and is served last") {
+  const Endpoints peers{endpoint("2001:db8::1"), endpoint("192.0.2.1"),   endpoint("2001:db8::2"),
+                        endpoint("192.0.2.2"),   endpoint("2001:db8::3"), endpoint("::ffff:192.0.2.1")};
+  CHECK(crowding(peers) == std::vector{3, 2, 3, 1, 3, 2});
+  CHECK(first_to_drop(peers) == 0);
+  CHECK(first_to_serve(peers) == 3);
+  CHECK(first_to_drop(std::span(peers).subspan(1, 4)) == 1);
+  CHECK(first_to_serve(std::span(peers).subspan(1, 4)) == 0);
 }
 
 TEST_CASE("times are seconds, with any fraction") {

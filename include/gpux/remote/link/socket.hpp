@@ -67,7 +67,8 @@ class Socket {
       return reason(error);
     }
     fcntl(descriptor, F_SETFD, FD_CLOEXEC);
-    socket_.set_option(Tcp::no_delay(true), error);  // Senders do their own batching.
+    socket_.native_non_blocking(false, error);
+    if (!error) socket_.set_option(Tcp::no_delay(true), error);  // Senders do their own batching.
     return error ? reason(error) : Status();
   }
 

@@ -25,6 +25,12 @@ inline constexpr std::chrono::seconds time_to_leave{1};
 /// How long a client waits for a place on a full server: enough for one that has just left to give up its own.
 inline constexpr std::chrono::seconds time_to_queue = 3 * time_to_leave;
 
+struct Caller {
+  int descriptor;
+  Tcp::endpoint peer;
+  Clock::time_point deadline;  ///< For its handshake.
+};
+
 inline std::string client_name(const Tcp::endpoint& peer) { return "the client at " + to_string(address_of(peer)); }
 
 /// A byte on `line` asks the parent for a place, and a byte back grants it.
@@ -35,30 +41,29 @@ inline bool ask_for_place(int line) {
 }
 
 /// Returns only if the client is refused.
-inline Status admit_and_serve(int descriptor, const Tcp::endpoint& peer, int line, const ServerSettings& settings,
-                              const Service& service) {
+inline Status admit_and_serve(const Caller& caller, int line, const ServerSettings& settings, const Service& service) {
+  const std::string name = client_name(caller.peer);
   auto transport = std::make_unique<Transport>();
-  GPUX_TRY(transport->socket.adopt(descriptor, peer.protocol()));
-  transport->socket.set_deadline(Clock::now() + settings.options.handshake_time);
+  GPUX_TRY(transport->socket.adopt(caller.descriptor, caller.peer.protocol()));
+  transport->socket.set_deadline(caller.deadline);
   GPUX_TRY(const Terms agreed, greet_client(*transport, settings.terms, settings.token, settings.tls_context,
                                             [line] { return ask_for_place(line); }));
-  settings.log(concat("serving ", client_name(peer), " in process ", getpid(), agreed.tls ? ", with TLS" : ""));
+  settings.log(concat("serving ", name, " in process ", getpid(), agreed.tls ? ", with TLS" : ""));
 
   const auto end_process = [&settings](Channel& channel) {
     std::this_thread::sleep_for(time_to_leave);
     settings.log(channel.close("it closed the connection").message() + "; its work is cut short");
     std::_Exit(EXIT_SUCCESS);
   };
-  TcpChannel channel(std::move(transport), client_name(peer), agreed, settings.terms.silence, end_process);
+  TcpChannel channel(std::move(transport), name, agreed, settings.terms.silence, end_process);
   const Status served = service.serve(channel);
   settings.log(channel.close(served ? "it is done" : served.error().message()).message());
   std::_Exit(EXIT_SUCCESS);
 }
 
-inline void visit(int descriptor, const Tcp::endpoint& peer, int line, const ServerSettings& settings,
-                  const Service& service) {
-  const Status refusal = admit_and_serve(descriptor, peer, line, settings, service);
-  settings.log(concat("refused ", client_name(peer), ": ", refusal.error().message()));
+inline void visit(const Caller& caller, int line, const ServerSettings& settings, const Service& service) {
+  const Status refusal = admit_and_serve(caller, line, settings, service);
+  settings.log(concat("refused ", client_name(caller.peer), ": ", refusal.error().message()));
 }
 
 }  // namespace gpux::detail::remote::network
