@@ -12,6 +12,7 @@
 namespace gpux::detail::remote::network {
 namespace {
 
+using ::bytes_of;
 using ::Scratch;
 using test::echo_token;
 using test::echoes;
