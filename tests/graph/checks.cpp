@@ -1,8 +1,11 @@
 // What only the host can do with graphs: find their bugs, survive their faults, and run external work as a callback.
+#include <algorithm>
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <random>
+#include <string_view>
 #include <vector>
 
 #include "graph/graph_fixture.hpp"
@@ -62,6 +65,29 @@ TEST_CASE_FIXTURE(CheckedGraphs, "a graph races with other streams, up to its ev
   REQUIRE(other.sync());
   other.fill(values.last(16), 2).value();
   CHECK(fails(other.sync(), Errc::kernel_fault, "written by fill in a graph on stream 1"));
+}
+
+TEST_CASE("the source of a graph's upload must not change, however late the copy runs") {
+  // A print holds the copies back: a gate is a callback, which might be what fills their source.
+  std::mutex printing;
+  GraphFixture checked({.check = true, .on_print = [&](std::string_view) { const std::scoped_lock lock(printing); }});
+  auto source = allocate_pinned<int>(checked.device, 32).value();
+  std::ranges::fill(source, 1);
+  const GraphNode print = checked.graph.add_launch({}, checked.kernel("greet"), one_thread, 1).value();
+  checked.graph.add_copy({print}, source.first(16), checked.values.first(16)).value();
+  checked.graph.add_copy({print}, source.last(16), checked.values.last(16)).value();
+  const RunnableGraph<> runnable = checked.graph.instantiate().value();
+  for (int round = 0; round < 2; ++round) {
+    source[31] = round;
+    checked.stream.launch(runnable).value();
+    REQUIRE(checked.stream.sync());
+  }
+  {
+    const std::scoped_lock lock(printing);
+    checked.stream.launch(runnable).value();
+    source[31] = 7;
+  }
+  CHECK(fails(checked.stream.sync(), Errc::kernel_fault, "[stream-race]"));
 }
 
 TEST_CASE_FIXTURE(CheckedGraphs, "a temporary has no values from the launch before") {

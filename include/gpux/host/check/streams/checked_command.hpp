@@ -26,9 +26,8 @@ class CheckedCommand final : public CommandChecker {
     serial_ = ledger_.turns.enter(track_);
     clock_ = ledger_.order.submit(track_, is_work);
     if (is_callback_) ++ledger_.queued_callbacks;
-    const auto* copy = std::get_if<command::Copy>(&command);
-    if (copy != nullptr && is_shared_with_host(copy->from_kind))
-      ledger_.watch_upload(track_, tick_of(clock_, track_), *copy);
+    watch(std::get_if<command::Copy>(&command));
+    if (const auto* replay = std::get_if<Replay>(&command)) watch(*replay->plan);
   }
 
   CheckedCommand(const CheckedCommand&) = delete;
@@ -50,6 +49,18 @@ class CheckedCommand final : public CommandChecker {
     const auto* replay = std::get_if<Replay>(&command);
     return replay != nullptr ? std::ranges::any_of(replay->plan->steps, is_call)
                              : std::holds_alternative<command::Callback>(command);
+  }
+
+  void watch(const command::Copy* copy) {
+    if (copy != nullptr) ledger_.watch_upload(track_, tick_of(clock_, track_), *copy);
+  }
+
+  /// A copy that may never run, or whose source a callback may yet fill, is watched only from its own start.
+  void watch(const Plan& plan) {
+    if (ledger_.queued_callbacks > 0) return;
+    for (std::uint32_t index = 0; index < plan.steps.size(); index = plan.next(index)) {
+      watch(std::get_if<command::Copy>(&plan.steps[index].work));
+    }
   }
 
   template <class Work>

@@ -91,7 +91,7 @@ class CheckedGraph {
 
   void watch(const command::Copy& copy, std::size_t lane) {
     const std::scoped_lock lock(ledger_.mutex);
-    if (is_shared_with_host(copy.from_kind)) ledger_.watch_upload(lane, tick_of(known_, lane), copy);
+    ledger_.watch_upload(lane, tick_of(known_, lane), copy);
   }
 
   Ledger& ledger_;

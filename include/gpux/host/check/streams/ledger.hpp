@@ -25,6 +25,7 @@ struct Ledger {
 
   /// A callback before the copy may fill the source, or let the host do so: the watch then starts when the copy does.
   void watch_upload(std::size_t track, std::uint64_t tick, const command::Copy& copy) {
+    if (!is_shared_with_host(copy.from_kind)) return;
     auto [access, source] = whole_use(space, "copy", Mode::read, read_by(copy));
     access.stream = order.stream(track);
     access.tick = tick;

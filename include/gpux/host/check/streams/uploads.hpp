@@ -34,8 +34,8 @@ class Uploads {
   /// An earlier watch of the same bytes on the same stream ends here, since this one outlasts it.
   void arm(std::size_t track, std::uint64_t tick) {
     const auto watch = std::ranges::find_if(
-        watches_, [&](const Watch& each) { return each.track == track && each.access.tick == tick; });
-    if (watch == watches_.end() || watch->hash) return;
+        watches_, [&](const Watch& each) { return each.track == track && each.access.tick == tick && !each.hash; });
+    if (watch == watches_.end()) return;
     const std::vector<Range> source = watch->source;
     watch->hash = hash_of(source);
     end_if([&](const Watch& each) {
