@@ -178,6 +178,15 @@ TEST_CASE_FIXTURE(Traced, "a graph's launch is one slice, and its capture none")
   CHECK(profile.kernel("graph launch").count == 2);
 }
 
+TEST_CASE_FIXTURE(Traced, "an indirect launch goes by its kernel's name") {
+  const auto grid = stream.upload(std::vector{2U}).value();
+  stream.launch_indirect(kernel("nothing"), {.grid = grid}).value();
+  const TraceEvents events = finish();
+  CHECK(events.names() == "copy, nothing");
+  CHECK(events.back().category == "kernel");
+  CHECK(device.profile()->kernel("nothing").count == 1);
+}
+
 TEST_CASE_FIXTURE(Traced, "a traced stream may be dropped by its own work") {
   auto other = device.create_stream().value();
   other.external([&] { other = {}; }).value();

@@ -56,10 +56,20 @@ Activity describe(std::string_view operation, const Command&) {
 }
 
 template <class Function>
-Activity describe(std::string_view, const command::Launch<Function>& launch) {
+Activity launch_with_grid(const command::Launch<Function>& launch, std::string_view grid) {
   return {Category::kernel, launch.kernel->cpp_name.empty() ? launch.kernel->name : launch.kernel->cpp_name,
-          concat(R"("grid":)", json_extents(launch.grid), R"(,"block":)", json_extents(launch.block),
-                 R"(,"shared_bytes":)", launch.shared_bytes)};
+          concat(R"("grid":)", grid, R"(,"block":)", json_extents(launch.block), R"(,"shared_bytes":)",
+                 launch.shared_bytes)};
+}
+
+template <class Function>
+Activity describe(std::string_view, const command::Launch<Function>& launch) {
+  return launch_with_grid(launch, json_extents(launch.grid));
+}
+
+template <class Function>
+Activity describe(std::string_view, const step::Launch<Function>& indirect) {
+  return launch_with_grid(indirect.launch, R"("indirect")");
 }
 
 inline Activity describe(std::string_view, const command::Copy& copy) {

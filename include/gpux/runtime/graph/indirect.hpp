@@ -12,6 +12,7 @@
 
 #include <gpux/core/backend/graph.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/profile/probe.hpp>
 #include <gpux/runtime/graph/backend_graph.hpp>
 #include <gpux/runtime/graph/make_node.hpp>
 #include <gpux/runtime/recorder.hpp>
@@ -30,9 +31,11 @@ class IndirectGraphs {
     entries_.remove_if([](const Entry& entry) { return entry.kernel.expired(); });
     GPUX_TRY(const auto entry, stream_.device->answer(operation, entry_for(node.kernel, work)));
     entries_.splice(entries_.end(), entries_, entry);
-    Status status = stream_.submit(operation, command::Replay<typename B::Graph>{entry->graph.get()});
-    entry->mark = stream_.timeline->mark();
-    return status;
+    Timeline<B>& timeline = *stream_.timeline;
+    const auto give = [&] { return timeline.submit(command::Replay<typename B::Graph>{entry->graph.get()}); };
+    Status status = profile::observe(stream_.probe, timeline, operation, entry->work, give);
+    entry->mark = timeline.mark();
+    return stream_.device->answer(operation, std::move(status));
   }
 
  private:
