@@ -138,7 +138,8 @@ class Graph {
     return add("add_child", after, std::move(node));
   }
 
-  /// Runs a copy of `body` if the one element of `flag` is not zero then. A body has no callback, event or temporary.
+  /// Runs a copy of `body` if the one element of `flag` is not zero then. A body has no callback, event, allocation or
+  /// copy of texels.
   template <detail::Flag T>
   [[nodiscard]] Expected<GraphNode> add_if(const GraphNodes& after, const detail::View<T, B>& flag, const Graph& body) {
     return add_condition("add_if", NodeKind::run_if, after, use_of(flag), body);

@@ -29,6 +29,8 @@ template <class B>
 class RunnableGraph {
  public:
   RunnableGraph() = default;
+  RunnableGraph(RunnableGraph&&) noexcept = default;
+  RunnableGraph& operator=(RunnableGraph&&) noexcept = default;
 
   [[nodiscard]] Device<B> device() const { return detail::Access::make<Device<B>>(state_ ? state_->device : nullptr); }
 
@@ -57,7 +59,7 @@ class RunnableGraph {
     return detail::with_arguments(Kernel<B>(), set, arguments...);
   }
 
-  /// An empty grid turns the node off.
+  /// An empty grid turns the node off. An indirect launch goes on reading its grid, and cannot be turned off.
   [[nodiscard]] Status set_shape(GraphNode node, const Launch& shape) {
     return update("set_shape", node, [&](Node changed) -> Expected<Node> {
       GPUX_TRY(state_->device->answer("set_shape", detail::check_shape(*changed.kernel, shape)));
@@ -73,7 +75,7 @@ class RunnableGraph {
   using Node = detail::Node<B>;
 
   friend detail::Access;
-  explicit RunnableGraph(std::unique_ptr<detail::RunnableState<B>> state) : state_(std::move(state)) {}
+  explicit RunnableGraph(std::shared_ptr<detail::RunnableState<B>> state) : state_(std::move(state)) {}
 
   static Launch shape_of(const Node& node) {
     const auto& launch = std::get<typename Node::LaunchStep>(node.work).launch;
@@ -90,7 +92,7 @@ class RunnableGraph {
     return state_->update(operation, node, change);
   }
 
-  std::unique_ptr<detail::RunnableState<B>> state_;
+  std::shared_ptr<detail::RunnableState<B>> state_;
 };
 
 }  // namespace gpux

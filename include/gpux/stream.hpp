@@ -60,6 +60,8 @@ template <class B>
 class Stream {
  public:
   Stream() = default;
+  Stream(Stream&&) noexcept = default;
+  Stream& operator=(Stream&&) noexcept = default;
 
   [[nodiscard]] Device<B> device() const { return detail::Access::make<Device<B>>(state_ ? state_->device : nullptr); }
   [[nodiscard]] int priority() const noexcept { return state_ ? state_->priority : 0; }
@@ -109,11 +111,13 @@ class Stream {
   /// Runs the graph once. `Errc::expired` if memory that it uses is gone.
   [[nodiscard]] Status launch(const RunnableGraph<B>& graph) {
     GPUX_TRY(admit("launch"));
-    const auto& runnable = detail::Access::state(graph);
+    // These copies outlive the call, should a callback of the graph drop it or the stream.
+    const auto stream = state_;
+    const auto runnable = detail::Access::state(graph);
     if (!runnable) return detail::empty_object("launch", "graph");
     if (runnable->device != state_->device) return detail::foreign_object("launch", "graph");
     GPUX_TRY(state_->refuse_in_capture("launch", "put one graph into another with Graph::add_child"));
-    return runnable->launch(*state_);
+    return runnable->launch(*stream);
   }
 
   /// Between spans and buffers: returns at once, and reads `from` in stream order. Both must have the same length.
@@ -367,7 +371,7 @@ class Stream {
     return detail::enqueue_copy(*state_, detail::Endpoint(std::move(from)), detail::Endpoint(std::move(to)), sizeof(T));
   }
 
-  std::unique_ptr<detail::StreamState<B>> state_;
+  std::shared_ptr<detail::StreamState<B>> state_;
 };
 
 }  // namespace gpux

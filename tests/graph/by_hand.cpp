@@ -1,5 +1,6 @@
 // Graphs that are built node by node, looked at, copied and changed.
 #include <array>
+#include <cstddef>
 #include <string>
 #include <utility>
 #include <vector>
@@ -121,8 +122,26 @@ TEST_CASE_FIXTURE(GraphFixture, "a graph's size and depth have limits") {
   }
   CHECK(run(deep) == all(0));
   CHECK(fails(graph.add_child({}, deep), Errc::unsupported, "32 deep"));
-  for (int doubling = 0; doubling < 19; ++doubling) graph.add_child({}, graph).value();
+  for (int doubling = 0; doubling < 18; ++doubling) graph.add_child({}, graph).value();
   CHECK(fails(graph.add_child({}, graph), Errc::unsupported, "1048576 nodes"));
+}
+
+TEST_CASE_FIXTURE(GraphFixture, "a wide child after many nodes takes no edge from each to each") {
+  constexpr std::size_t width = 32;
+  Graph<> child = device.create_graph().value();
+  GraphNodes fills(width);
+  for (std::size_t i = 0; i < width; ++i) {
+    fills[i] = graph.add_fill({}, values.subspan(i, 1), 1).value();
+    child.add_launch({}, add, one_thread, values.subspan(width - 1 - i), 2).value();
+  }
+  graph.add_child(fills, child).value();
+  CHECK(run(graph) == all(3));
+
+  std::vector<detail::Node<DefaultBackend>> steps;
+  detail::flatten(detail::Access::state(graph)->finished_body("").value(), {}, steps);
+  std::size_t edges = 0;
+  for (const auto& step : steps) edges += step.after.size();
+  CHECK(edges == 3 * width);
 }
 
 TEST_CASE_FIXTURE(GraphFixture, "a launch's arguments, shape and kernel change for the launches to come") {

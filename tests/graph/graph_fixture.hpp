@@ -39,6 +39,9 @@ inline Kinds kinds_of(const Graph<>& graph) {
   return kinds;
 }
 
-inline Ints all(int value) { return Ints(32, value); }
+inline Ints all(int value) {
+  Ints values(32, value);
+  return values;
+}
 
 }  // namespace gpux::test

@@ -12,6 +12,11 @@
 namespace gpux::test {
 namespace {
 
+/// A checked device does not.
+bool reuses_memory(const Device<>& device) {
+  return detail::Access::state(device)->backend.pooling().reuse != detail::Reuse::never;
+}
+
 TEST_CASE_FIXTURE(GraphFixture,
                   "a graph keeps its kernels, events and callbacks, and may be dropped while it is queued") {
   auto calls = std::make_shared<int>(0);
@@ -64,6 +69,14 @@ TEST_CASE_FIXTURE(GraphFixture, "a graph is refused once any memory that it uses
   CHECK(stream.sync());
 }
 
+TEST_CASE_FIXTURE(GraphFixture, "a batch that copies nothing ties no memory to a graph") {
+  auto doomed = stream.upload(all(1)).value();
+  const GraphNode fill = graph.add_fill({}, values, 3).value();
+  stream.capture(graph, {fill}, [&] { return stream.submit(Batch<>().copy(doomed, doomed)); }).value();
+  doomed = {};
+  CHECK(run(graph) == all(3));
+}
+
 TEST_CASE_FIXTURE(GraphFixture, "new arguments take the place of a buffer that is gone") {
   auto first = stream.upload(all(0)).value();
   const GraphNode node = graph.add_launch({}, add, one_warp, first, 1).value();
@@ -114,8 +127,6 @@ TEST_CASE_FIXTURE(GraphFixture, "a temporary belongs to the graph") {
 }
 
 TEST_CASE_FIXTURE(GraphFixture, "temporaries share their bytes only where one ends before the other begins") {
-  // A checked device reuses no memory.
-  const bool reuses = detail::Access::state(device)->backend.pooling().reuse != detail::Reuse::never;
   const auto round_trip = [&](Stream<>& on, const Span<int>& part) -> Status {
     GPUX_TRY(const auto scratch, on.upload(part));
     GPUX_TRY(on.launch(add, {.block = 16}, scratch, 1));
@@ -130,10 +141,55 @@ TEST_CASE_FIXTURE(GraphFixture, "temporaries share their bytes only where one en
     return stream.wait(event);
   };
   graph = stream.capture(work).value();
-  CHECK(graph.memory_bytes() == (reuses ? 2 : 4) * 64);
+  CHECK(graph.memory_bytes() == (reuses_memory(device) ? 2 : 4) * 64);
   const Ints result = run(graph, 2);
   CHECK(result.front() == 6);
   CHECK(result.back() == 2);
+}
+
+TEST_CASE_FIXTURE(GraphFixture, "a dropped temporary ends after all that may use it, though no stream waits for that") {
+  GraphNodes users;
+  const auto work = [&]() -> Status {
+    GPUX_TRY(const auto scratch, allocate<int>(stream, 32));
+    GPUX_TRY(const GraphNodes allocation, stream.capture_dependencies());
+    users.push_back(graph.add_fill(allocation, scratch.first(16), 1).value());
+    GPUX_TRY(stream.fill(scratch.last(16), 2));
+    users.push_back(stream.capture_dependencies()->front());
+    return stream.set_capture_dependencies(allocation);
+  };
+  stream.capture(graph, {}, work).value();
+  CHECK(graph.nodes().back().kind == NodeKind::free);
+  CHECK(graph.nodes().back().after == users);
+}
+
+TEST_CASE_FIXTURE(GraphFixture, "one stream's capture is a straight line, whenever its temporaries are dropped") {
+  const auto work = [&]() -> Status {
+    GPUX_TRY(const auto first, stream.upload(values));
+    GPUX_TRY(const auto second, stream.upload(first));
+    for (int i = 0; i < 3; ++i) GPUX_TRY(stream.upload(second));
+    return {};
+  };
+  const std::vector<NodeInfo> nodes = stream.capture(work)->nodes();
+  REQUIRE(nodes.size() == 15);
+  for (std::size_t i = 1; i < nodes.size(); ++i) CHECK(nodes[i].after == GraphNodes{nodes[i - 1].node});
+}
+
+TEST_CASE_FIXTURE(GraphFixture, "a fork's temporaries may be dropped between its last event and the join") {
+  const auto work = [&]() -> Status {
+    GPUX_TRY(stream.record(event));
+    GPUX_TRY(other.wait(event));
+    for (int round = 0; round < 2; ++round) {
+      GPUX_TRY(const auto first, other.upload(values));
+      GPUX_TRY(const auto second, other.upload(first));
+      GPUX_TRY(other.launch(add, one_warp, second, 1));
+      GPUX_TRY(other.copy(second, values));
+      GPUX_TRY(other.record(event));
+    }
+    return stream.wait(event);
+  };
+  graph = stream.capture(work).value();
+  CHECK(graph.memory_bytes() == (reuses_memory(device) ? 2 : 4) * values.size_bytes());
+  CHECK(run(graph, 2) == all(4));
 }
 
 TEST_CASE_FIXTURE(GraphFixture, "temporaries are allocated and freed by hand") {
@@ -168,6 +224,19 @@ TEST_CASE_FIXTURE(GraphFixture, "a graph's callback may drop objects, may not ca
   const std::vector<Error> errors = unobserved.take();
   REQUIRE(errors.size() == 1);
   CHECK(errors[0].code() == Errc::callback_failed);
+}
+
+TEST_CASE_FIXTURE(GraphFixture, "a graph's callback may drop the graph and its stream before the launch has returned") {
+  RunnableGraph<> runnable;
+  const GraphNode drop = graph.add_callback({}, [&](const Status&) { runnable = {}, other = {}; }).value();
+  graph.add_launch({graph.add_record({drop}, event).value()}, add, one_warp, values, 1).value();
+  for (int i = 0; i < 100; ++i) {
+    other = device.create_stream().value();
+    runnable = graph.instantiate().value();
+    other.launch(runnable).value();
+    device.sync().value();
+  }
+  CHECK(stream.download(values).value() == all(100));
 }
 
 TEST_CASE_FIXTURE(GraphFixture, "a dropped graph is released though the device stays busy") {

@@ -79,6 +79,10 @@ TEST_CASE_FIXTURE(Steered, "a body stays on the device, and a flag is one word")
   }
   SUBCASE("event") { body.add_record({}, event).value(); }
   SUBCASE("temporary") { add_allocation<int>(body, {}, 1).value(); }
+  SUBCASE("texels") {
+    const auto texels = allocate_array<int, 1>(device, {32}).value();
+    body.add_child({}, stream.capture([&] { return stream.copy(values, texels); }).value()).value();
+  }
   CHECK(fails(graph.add_while({}, flag, body), Errc::invalid_argument, "a body may have no"));
   const RunnableGraph<> runnable = graph.instantiate().value();
   stream.launch(runnable).value();
@@ -143,6 +147,7 @@ TEST_CASE_FIXTURE(Steered, "a graph's indirect launch reads its grid at each lau
   }
   stream.launch(twin).value();
   runnable.set_launch(node, add, {.grid = 9, .block = 2}, values, 10).value();
+  CHECK(fails(runnable.set_shape(node, {.grid = 0}), Errc::invalid_argument, "turned off"));
   stream.launch(runnable).value();
   CHECK(stream.download(values.first(5)).value() == Ints{14, 13, 11, 10, 0});
 }

@@ -37,8 +37,8 @@ class Chain {
   Chain(const Context& context, CUgraph graph, std::vector<CUgraphNode> after)
       : context_(&context), graph_(graph), after_(std::move(after)) {
     std::erase(after_, nullptr);
-    std::sort(after_.begin(), after_.end());
-    after_.erase(std::unique(after_.begin(), after_.end()), after_.end());
+    std::ranges::sort(after_);
+    after_.erase(std::ranges::unique(after_).begin(), after_.end());
   }
 
   [[nodiscard]] CUgraph graph() const { return graph_; }

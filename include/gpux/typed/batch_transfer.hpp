@@ -98,8 +98,10 @@ Status enqueue_batch(StreamState<B>& stream, const Device<B>& device, std::span<
       unpacking.push_back(detour.out);
     }
   }
-  if (!batch.direct.empty()) GPUX_TRY(stream.submit("copy", command::CopyBatch{batch.direct}));
-  for (const Endpoint& side : batch.held) stream.note_use(side.use());
+  if (!batch.direct.empty()) {
+    GPUX_TRY(stream.submit("copy", command::CopyBatch{batch.direct}));
+    for (const Endpoint& side : batch.held) stream.note_use(side.use());
+  }
   for (const command::Copy& copy : batch.single) GPUX_TRY(submit_copy(stream, copy));
   if (batch.has_ordinary_target) GPUX_TRY(stream.sync("copy"));
   std::ranges::for_each(unpacking, copy_rows);

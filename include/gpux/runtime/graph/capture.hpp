@@ -84,13 +84,10 @@ class Capture {
     return std::move(allocated.temporary);
   }
 
-  /// Nothing tells which streams used a temporary, so its end waits for all. Without that node it is just not reused.
+  /// Only the first branch may go on from the node: another may have recorded the event that joins it.
   void free(const Origin* temporary) {
     const std::scoped_lock lock(mutex_);
-    if (!admit()) return;
-    GraphNodes all;
-    for (const GraphNodes& nodes : last_) all.insert(all.end(), nodes.begin(), nodes.end());
-    static_cast<void>(graph_->free(all, temporary));
+    if (admit()) graph_->free_after_all(last_.front(), temporary);
   }
 
   /// `result` is that of the captured work. Gives the last nodes of the first branch.

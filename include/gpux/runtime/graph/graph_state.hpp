@@ -68,11 +68,26 @@ class GraphState {
     if (!leads_back_to(body_.nodes, indices, {allocated->second})) {
       return failure(Errc::invalid_argument, "the node would not wait for the one that allocates the buffer");
     }
-    GPUX_TRY(const GraphNode node,
-             append(std::move(indices), temporary_node(NodeKind::free, body_.nodes[allocated->second].temporary)));
-    allocated_.erase(allocated);
-    freed_.emplace(body_.nodes.back().bytes(), last_index());
-    return node;
+    return append_free(std::move(indices), temporary);
+  }
+
+  /// Nothing tells which nodes use a temporary, so its end waits for all that came since its allocation. If `last` does
+  /// too, the node takes its place, and a straight line stays one. Without the node the bytes are just not reused.
+  void free_after_all(GraphNodes& last, const Origin* temporary) {
+    const std::scoped_lock lock(mutex_);
+    const auto allocated = allocated_.find(temporary);
+    const Expected<Indices> line = indices_of(body_.nodes, last);
+    if (allocated == allocated_.end() || !line) return;
+    const Indices users(leaves_.lower_bound(allocated->second), leaves_.end());
+    const bool is_in_line = std::ranges::includes(*line, users);
+    const Expected<GraphNode> node = append_free(is_in_line ? *line : users, temporary);
+    if (!node) return;
+    if (is_in_line) {
+      last = {*node};
+    } else {  // No work will wait for it, and so no later end should.
+      leaves_.erase(last_index());
+      leaves_.insert(users.begin(), users.end());
+    }
   }
 
   void add_use(GraphNode node, const ExtentUse& memory) {
@@ -125,7 +140,8 @@ class GraphState {
     undone.assign(std::make_move_iterator(first), std::make_move_iterator(body_.nodes.end()));
     body_.nodes.erase(first, body_.nodes.end());
     body_.census = {};
-    for (const Node<B>& node : body_.nodes) body_.census.add(node.census());
+    leaves_.clear();
+    for (std::uint32_t index = 0; index < size; ++index) take_account_of(index);
     std::erase_if(allocated_, [size](const auto& entry) { return entry.second >= size; });
     std::erase_if(freed_, [size](const auto& entry) { return entry.second >= size; });
   }
@@ -153,8 +169,23 @@ class GraphState {
     }
     node.name = new_node_name();
     node.after = std::move(after);
-    body_.census = census;
-    return body_.nodes.emplace_back(std::move(node)).name;
+    body_.nodes.push_back(std::move(node));
+    take_account_of(last_index());
+    return body_.nodes.back().name;
+  }
+
+  void take_account_of(std::uint32_t index) {
+    body_.census.add(body_.nodes[index].census());
+    for (const std::uint32_t earlier : body_.nodes[index].after) leaves_.erase(earlier);
+    leaves_.insert(leaves_.end(), index);
+  }
+
+  Expected<GraphNode> append_free(Indices after, const Origin* temporary) {
+    const Node<B>& allocation = body_.nodes[allocated_[temporary]];
+    GPUX_TRY(const GraphNode node, append(std::move(after), temporary_node(NodeKind::free, allocation.temporary)));
+    allocated_.erase(temporary);
+    freed_.emplace(body_.nodes.back().bytes(), last_index());
+    return node;
   }
 
   /// Looks only at the latest few, so that a long capture stays linear.
@@ -162,7 +193,9 @@ class GraphState {
     if (device->backend.pooling().reuse == Reuse::never) return nullptr;
     constexpr int most_tries = 8;
     auto entry = freed_.lower_bound({bytes + 1, 0});
-    for (int tries = 0; tries < most_tries && entry != freed_.begin() && (--entry)->first == bytes; ++tries) {
+    for (int tries = 0; tries < most_tries && entry != freed_.begin(); ++tries) {
+      --entry;
+      if (entry->first != bytes) break;
       const Node<B>& end = body_.nodes[entry->second];
       if (!leads_back_to(body_.nodes, after, end.after)) continue;
       freed_.erase(entry);
@@ -174,7 +207,8 @@ class GraphState {
   mutable std::mutex mutex_;
   Body<B> body_;
   std::optional<std::size_t> size_before_capture_;
-  std::map<const Origin*, std::uint32_t> allocated_;       // Each temporary in use, and the node that allocated it.
+  std::set<std::uint32_t> leaves_;                    // Of the nodes that were added here, those for which none waits.
+  std::map<const Origin*, std::uint32_t> allocated_;  // Each temporary in use, and the node that allocated it.
   std::set<std::pair<std::size_t, std::uint32_t>> freed_;  // The size of each other one, and the node that freed it.
 };
 

@@ -67,7 +67,7 @@ Node<B> node_of(command::Fill fill) {
 }
 
 template <class B>
-Node<B> node_of(step::Call call) {
+Node<B> node_of(step::Call&& call) {
   return {.kind = call.is_external ? NodeKind::external : NodeKind::callback, .work = std::move(call)};
 }
 
@@ -97,9 +97,10 @@ Expected<Node<B>> condition_node(const DeviceState<B>& device, NodeKind kind, co
   const bool repeats = kind == NodeKind::run_while;
   const std::string_view operation = repeats ? "add_while" : "add_if";
   GPUX_TRY(const auto word, steering_words(flag, &device, 1, concat(operation, ": the flag")));
-  if (body.census.allocates || body.census.leaves_device) {
-    return failure(Errc::invalid_argument, operation,
-                   ": a body may have no callback, event or allocation; put those before or after the condition");
+  if (body.census.suits_no_condition) {
+    return failure(
+        Errc::invalid_argument, operation,
+        ": a body may have no callback, event, allocation or copy of texels; put those before or after the condition");
   }
   Node<B> node{.kind = kind,
                .work = step::Condition{word.data(), repeats, static_cast<std::uint32_t>(body.census.steps)}};

@@ -26,7 +26,7 @@ struct Census {
   std::size_t nesting = 0;
   bool allocates = false;
   bool has_condition = false;
-  bool leaves_device = false;  ///< For a callback or an event.
+  bool suits_no_condition = false;  ///< The driver keeps callbacks, events, allocations and texel copies out of bodies.
 
   /// The driver's rule, to which every backend is held.
   [[nodiscard]] bool is_unique() const { return allocates || has_condition; }
@@ -36,7 +36,7 @@ struct Census {
     nesting = std::max(nesting, other.nesting);
     allocates = allocates || other.allocates;
     has_condition = has_condition || other.has_condition;
-    leaves_device = leaves_device || other.leaves_device;
+    suits_no_condition = suits_no_condition || other.suits_no_condition;
   }
 };
 
@@ -63,10 +63,12 @@ struct Node {
     Census all = body ? body->census : Census();
     all.nesting += body ? 1 : 0;
     const auto* foreign = std::get_if<step::Foreign>(&work);
-    all.add({.steps = 1,
-             .allocates = kind == NodeKind::allocate || (foreign != nullptr && foreign->allocates),
+    const bool allocates = kind == NodeKind::allocate || (foreign != nullptr && foreign->allocates);
+    all.add({.steps = kind == NodeKind::child ? 2U : 1U,
+             .allocates = allocates,
              .has_condition = std::holds_alternative<step::Condition>(work),
-             .leaves_device = kind == NodeKind::callback || event != nullptr});
+             .suits_no_condition = allocates || kind == NodeKind::callback || event != nullptr ||
+                                   std::holds_alternative<command::ArrayCopy>(work)});
     return all;
   }
 

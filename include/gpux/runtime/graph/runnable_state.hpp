@@ -31,10 +31,10 @@ class RunnableState {
  public:
   using LaunchStep = typename Node<B>::LaunchStep;
 
-  static Expected<std::unique_ptr<RunnableState>> instantiate(const DeviceOwner<B>& owner, const Body<B>& body,
+  static Expected<std::shared_ptr<RunnableState>> instantiate(const DeviceOwner<B>& owner, const Body<B>& body,
                                                               InstantiateOptions options) {
     constexpr std::string_view operation = "instantiate";
-    auto state = std::make_unique<RunnableState>(owner, body);
+    auto state = std::make_shared<RunnableState>(owner, body);
     GPUX_TRY(const Uses::Held held, state->hold_memory(operation));
     PlanOf<B> plan{.steps = {}, .options = options};
     plan.steps.reserve(state->nodes_.size());
@@ -52,7 +52,7 @@ class RunnableState {
       if (node.kind == NodeKind::record) recorded_.push_back(node.event.get());
       has_calls_ = has_calls_ || std::holds_alternative<step::Call>(node.work);
     }
-    std::sort(launches_.begin(), launches_.end());
+    std::ranges::sort(launches_);
   }
 
   Status launch(StreamState<B>& stream) {
@@ -97,6 +97,10 @@ class RunnableState {
     auto& old = std::get<LaunchStep>(nodes_[index].work);
     if (work.launch.cooperative != old.launch.cooperative) {
       return failure(Errc::invalid_argument, "a node cannot become cooperative, or stop being so");
+    }
+    if (old.is_indirect() && std::ranges::count(work.launch.grid, 0U) > 0) {
+      return failure(Errc::invalid_argument,
+                     "an indirect launch cannot be turned off; write 0 to the grid that it reads");
     }
     work.grid = old.grid;
     work.priority = old.priority;

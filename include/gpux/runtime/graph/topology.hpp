@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include <gpux/core/expected.hpp>
@@ -25,8 +24,8 @@ using Indices = std::vector<std::uint32_t>;
 
 template <class T>
 void sort_and_drop_repeats(std::vector<T>& values) {
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
+  std::ranges::sort(values);
+  values.erase(std::ranges::unique(values).begin(), values.end());
 }
 
 /// Where the named ones are among `nodes`: ascending, and each once.

@@ -4,14 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <functional>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/memory_options.hpp>
-#include <gpux/core/message.hpp>
 #include <gpux/runtime/arguments.hpp>
 #include <gpux/runtime/device_state.hpp>
 #include <gpux/runtime/extent.hpp>
@@ -54,12 +51,11 @@ class Uses {
 
   void drop_repeats() {
     const std::owner_less<> is_before;
-    std::sort(origins_.begin(), origins_.end(), is_before);
+    std::ranges::sort(origins_, is_before);
     const auto is_repeat = [&](const auto& a, const auto& b) { return !is_before(a, b); };
-    origins_.erase(std::unique(origins_.begin(), origins_.end(), is_repeat), origins_.end());
-    std::sort(buffers_.begin(), buffers_.end(),
-              [](const AddressInfo& a, const AddressInfo& b) { return std::less()(a.begin, b.begin); });
-    buffers_.erase(std::unique(buffers_.begin(), buffers_.end()), buffers_.end());
+    origins_.erase(std::ranges::unique(origins_, is_repeat).begin(), origins_.end());
+    std::ranges::sort(buffers_, {}, &AddressInfo::begin);
+    buffers_.erase(std::ranges::unique(buffers_).begin(), buffers_.end());
   }
 
   /// Adds to `held`, unless some of the memory is gone.
