@@ -89,7 +89,7 @@ class Device {
   /// Waits for all work on the device, that of dropped streams too.
   [[nodiscard]] Status sync() const {
     if (!state_) return detail::empty_object("sync", "device");
-    GPUX_TRY(detail::refuse_in_callback("sync"));
+    GPUX_TRY(state_->admit_wait("sync"));
     GPUX_TRY(state_->answer("sync", state_->finish_work()));
     return state_->answer("sync", state_->backend.sync());
   }

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <utility>
 
-#include <gpux/core/callback_scope.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/fwd.hpp>
@@ -54,7 +53,7 @@ class Event {
 
   [[nodiscard]] Status admit(std::string_view operation) const {
     if (!state_) return detail::empty_object(operation, "event");
-    return state_->captured.is_set() ? detail::captured_event(operation) : detail::refuse_in_callback(operation);
+    return state_->captured.is_set() ? detail::captured_event(operation) : state_->device->admit_wait(operation);
   }
 
   [[nodiscard]] Status check_timed() const {

@@ -25,14 +25,14 @@ class Pool {
 
   /// It never waits. Inside a callback it cannot ask the streams, and so may count more as pending.
   [[nodiscard]] PoolUsage usage() const {
-    if (!device_) return {};
+    if (!device_ || device_->is_inherited()) return {};
     if (!detail::CallbackScope::is_active()) pool().poll();
     return pool().usage();
   }
 
   /// Makes the peaks what is in use and reserved now.
   void reset_peaks() const {
-    if (device_) pool().reset_peaks();
+    if (device_ && !device_->is_inherited()) pool().reset_peaks();
   }
 
   /// Gives back slabs that hold no buffer, until no more than `keep` bytes are reserved or none is left. It may wait

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <utility>
 
-#include <gpux/core/callback_scope.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/fwd.hpp>
@@ -25,7 +24,7 @@ class Scope {
   /// Does not wait. Only the first call does anything.
   [[nodiscard]] Status end() {
     if (!state_) return detail::empty_object("end", "scope");
-    GPUX_TRY(detail::refuse_in_callback("end"));
+    GPUX_TRY(state_->device->admit_wait("end"));
     return state_->device->answer("end", state_->interval.end());
   }
 

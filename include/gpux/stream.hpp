@@ -347,9 +347,8 @@ class Stream {
     return state_ ? state_->device->admit(operation) : detail::empty_object(operation, "stream");
   }
 
-  /// A wait goes ahead after a fault too, so that the callbacks before it have run when it returns.
   [[nodiscard]] Status admit_wait(std::string_view operation) const {
-    return state_ ? detail::refuse_in_callback(operation) : detail::empty_object(operation, "stream");
+    return state_ ? state_->device->admit_wait(operation) : detail::empty_object(operation, "stream");
   }
 
   [[nodiscard]] Expected<detail::EventState<B>*> admit(std::string_view operation, const Event<B>& event) const {

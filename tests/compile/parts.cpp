@@ -189,8 +189,8 @@ TEST_CASE("a program gets its arguments as they are, and a crash stays in its ow
   CHECK_FALSE(run_program({"/bin/false"}, "A=1").value().has_succeeded);
   CHECK(fails(run_program({"/no/such/program"}, "A=1"), Errc::io_failed, "/no/such/program"));
 
-  CHECK(run_apart(fork, [] { return Expected<std::string>(std::string(100'000, 'x')); })->value.size() == 100'000);
-  const Returned crashed = run_apart(fork, []() -> Expected<std::string> { std::abort(); }).value();
+  CHECK(run_apart([] { return Expected<std::string>(std::string(100'000, 'x')); })->value.size() == 100'000);
+  const Returned crashed = run_apart([]() -> Expected<std::string> { std::abort(); }).value();
   CHECK(crashed.value.empty());
   CHECK(mentions(crashed.messages, "signal 6"));
 }

@@ -93,14 +93,14 @@ TEST_CASE("a fault is reported once if no call returned it, and never if one did
   const Error fault = Error::fault(FaultKind::trap, "");
   log.unobserved(fault);
   log.unobserved(Error(Errc::backend_failed, ""));
-  CHECK(log.known_fault().has_value());
+  CHECK(log.admit("launch").has_value());
   std::vector expected{Errc::backend_failed};
   SUBCASE("returned") { log.returned(fault); }
   SUBCASE("not returned") { expected.push_back(Errc::kernel_fault); }
   log.report_unknown_fault();
   log.report_unknown_fault();
   CHECK(seen == expected);
-  CHECK(fails(log.known_fault(), Errc::kernel_fault, "[trap]"));
+  CHECK(fails(log.admit("launch"), Errc::kernel_fault, "[trap]"));
 }
 
 TEST_CASE("cover gives the smallest grid that has a thread for each point") {

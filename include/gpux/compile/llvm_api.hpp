@@ -4,18 +4,16 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdlib>
-#include <memory>
 #include <mutex>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
-#include <unistd.h>
-
 #include <gpux/compile/llvm_library.hpp>
 #include <gpux/core/environment.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 
 // Each as its name here, its name in LLVM and its type.
@@ -106,24 +104,15 @@ inline Expected<Api> load_api(std::string_view choice) {
 /// waits for what is under way, and nothing starts after it.
 class [[gnu::visibility("default")]] ExitGate {
  public:
-  using Pass = std::shared_lock<std::shared_mutex>;
+  struct Pass {
+    Forks::Delay delay = Forks::delay();  ///< So that a child inherits none of LLVM's locks.
+    std::shared_lock<std::shared_mutex> use{state().users};
+  };
 
   static Expected<Pass> enter() {
-    Pass pass(state().users);
+    Pass pass;
     if (state().is_closed) return failure(Errc::not_permitted, "libLLVM cannot be used while the process exits");
     return pass;
-  }
-
-  /// As `::fork`, at a moment when no thread is inside LLVM, so that the child inherits none of its locks.
-  static pid_t fork() {
-    state().users.lock();
-    const pid_t child = ::fork();
-    if (child == 0) {
-      std::construct_at(&state().users);
-    } else {
-      state().users.unlock();
-    }
-    return child;
   }
 
   /// Makes the gate close before the static objects that exist by now are destroyed.
@@ -148,6 +137,7 @@ class [[gnu::visibility("default")]] ExitGate {
 
 /// The process's libLLVM, which the first call opens as `GPUX_LLVM` says. The error tells what to install.
 [[gnu::visibility("default")]] inline Expected<const Api*> load() {
+  const Forks::Delay delay = Forks::delay();
   static const auto* const never_destroyed = [] {
     const auto* api = new Expected<Api>(load_api(environment("GPUX_LLVM")));
     if (*api) ExitGate::arm();

@@ -37,7 +37,7 @@ class Nvptx {
       return failure(Errc::invalid_argument, name(), " takes no flags, but was given ", settings.options.flags[0]);
     }
     // LLVM ends its process when it meets IR that it cannot translate.
-    GPUX_TRY(Returned result, run_apart(llvm::ExitGate::fork, [&] { return translate(unit, settings, libdevice); }));
+    GPUX_TRY(Returned result, run_apart([&] { return translate(unit, settings, libdevice); }));
     if (result.value.empty()) return refusal(name(), unit.name, replaced(result.messages, name() + ": ", ""));
     return Output{.compiler = name(), .log = std::move(result.messages), .ptx = std::move(result.value)};
   }

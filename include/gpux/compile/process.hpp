@@ -132,10 +132,10 @@ struct Returned {
 
 /// For work that may crash or end its process. It gives an `Expected<std::string>`, whose error joins the messages.
 template <class Work>
-Expected<Returned> run_apart(pid_t (*make_child)(), const Work& work) {
+Expected<Returned> run_apart(const Work& work) {
   GPUX_TRY(const Capture messages, Capture::create());
   GPUX_TRY(const Capture value, Capture::create());
-  const pid_t child = make_child();
+  const pid_t child = fork();
   if (child < 0) return system_failure("start a process for the compiler", errno);
   if (child == 0) {
     // Nothing of the program's own may run here: not its handlers, and not what it does at exit.

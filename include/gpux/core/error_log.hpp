@@ -6,10 +6,12 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string_view>
 #include <utility>
 
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/guard.hpp>
 
 namespace gpux {
@@ -60,12 +62,15 @@ class ErrorLog {
   /// Takes an error of the user's own, which says nothing about the device whatever its code.
   void report(const Error& error) noexcept { reporter_->report(error); }
 
-  /// The device's fault, once the user knows of it.
-  [[nodiscard]] Status known_fault() const {
+  /// Gives the device's fault once the user knows of it, and refuses a forked child.
+  [[nodiscard]] Status admit(std::string_view operation) const {
     if (is_known_.load(std::memory_order_acquire)) [[unlikely]]
-      return *fault_;
+      return refusal(operation);
     return {};
   }
+
+  /// Whether the device is that of a process which this one was forked from.
+  [[nodiscard]] bool is_inherited() const noexcept { return birthmark_.is_inherited(); }
 
   /// For when no call is left that could return the fault.
   void report_unknown_fault() noexcept {
@@ -76,6 +81,10 @@ class ErrorLog {
   }
 
  private:
+  [[nodiscard, gnu::cold, gnu::noinline]] Error refusal(std::string_view operation) const {
+    return is_inherited() ? inherited_object(operation) : *fault_;
+  }
+
   [[gnu::cold, gnu::noinline]] void report_or_remember(const Error& error) noexcept {
     // At exit the driver may go before a static object does, and has then released everything itself.
     if (error.code() == Errc::no_driver) return;
@@ -95,6 +104,8 @@ class ErrorLog {
   std::mutex mutex_;
   std::optional<Error> fault_;  // The first; never changes once set.
   std::atomic<bool> is_known_ = false;
+  Forks::Birthmark birthmark_;
+  Forks::Alarm alarm_{is_known_};
 };
 
 }  // namespace detail

@@ -8,12 +8,14 @@
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/read_file.hpp>
 
@@ -21,8 +23,14 @@ namespace gpux::detail {
 
 inline Error write_failure(int number) { return {Errc::io_failed, std::generic_category().message(number), number}; }
 
+struct FileLock {
+  Forks::Delay delay;  ///< A child would hold the lock too, for as long as it lived.
+  File file;
+};
+
 /// Makes the file if need be, and holds its lock while the result lives.
-inline Expected<File> lock_file(const std::filesystem::path& path) {
+inline Expected<FileLock> lock_file(const std::filesystem::path& path) {
+  Forks::Delay delay = Forks::delay();
   std::error_code is_absent;
   if (std::filesystem::is_other(path, is_absent)) return failure(Errc::io_failed, "it is not a regular file");
   while (true) {
@@ -36,7 +44,8 @@ inline Expected<File> lock_file(const std::filesystem::path& path) {
     struct stat locked{};
     struct stat named{};
     if (fstat(fileno(file.get()), &locked) != 0) return write_failure(errno);
-    if (stat(path.c_str(), &named) == 0 && named.st_ino == locked.st_ino) return file;
+    if (stat(path.c_str(), &named) == 0 && named.st_ino == locked.st_ino)
+      return FileLock{std::move(delay), std::move(file)};
   }
 }
 
@@ -61,7 +70,7 @@ inline Status replace_file(const std::filesystem::path& path, std::string_view c
 /// `change` is given the old contents, empty for a new file, and gives the new ones or an error.
 template <class Change>
 Status update_file(const std::filesystem::path& path, Change change) {
-  GPUX_TRY(const File lock, lock_file(path));
+  GPUX_TRY(const FileLock lock, lock_file(path));
   std::error_code error;
   const std::filesystem::path target = std::filesystem::canonical(path, error);  // A link stays a link.
   if (error) return write_failure(error.value());

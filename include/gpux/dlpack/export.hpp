@@ -73,7 +73,7 @@ class Exported {
 
   static void release(Managed* managed) {
     std::unique_ptr<Exported> self(static_cast<Exported*>(managed->manager_ctx));
-    if (!self->deleter_waits_) return;
+    if (!self->deleter_waits_ || self->device_->is_inherited()) return;
     finish_outside_callback(self.release(), [](Exported* waiting) {
       const std::unique_ptr<Exported> last(waiting);
       last->device_->errors->unobserved(last->device_->backend.sync());

@@ -14,6 +14,7 @@
 
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/update_file.hpp>
 #include <gpux/host/engine.hpp>
@@ -34,6 +35,7 @@ class Coverage {
 
   Coverage(std::filesystem::path path, std::shared_ptr<ErrorLog> errors)
       : path_(std::move(path)), errors_(std::move(errors)) {
+    const Forks::Delay delay = Forks::delay();
     const std::scoped_lock lock(living().mutex);
     living().all.insert(this);
   }
@@ -43,6 +45,7 @@ class Coverage {
 
   ~Coverage() {
     {
+      const Forks::Delay delay = Forks::delay();
       const std::scoped_lock lock(living().mutex);
       living().all.erase(this);
     }
@@ -73,6 +76,7 @@ class Coverage {
   static void save_all() {
     const std::scoped_lock lock(living().mutex);
     for (Coverage* coverage : living().all) {
+      if (coverage->birthmark_.is_inherited()) continue;  // The parent saves those counts.
       if (const Status saved = coverage->save(); !saved) print_error(saved.error());
     }
   }
@@ -92,6 +96,7 @@ class Coverage {
 
   std::filesystem::path path_;
   std::shared_ptr<ErrorLog> errors_;
+  Forks::Birthmark birthmark_;
   std::mutex mutex_;
   LineCounts unsaved_;
 };

@@ -13,6 +13,7 @@
 
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/error_log.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/core/unique_function.hpp>
 #include <gpux/memory/queued_callbacks.hpp>
@@ -22,7 +23,7 @@ namespace gpux::detail {
 
 /// An address may reach a kernel inside a struct, or through memory, so nothing tells which work uses a resource: it
 /// must outlive all that the device had when it was dropped. Later releases so wait for no less than earlier ones, and
-/// one queue serves.
+/// one queue serves. A forked child releases nothing of its parent's.
 template <class B>
 class Reaper {
  public:
@@ -47,6 +48,10 @@ class Reaper {
 
   /// For what queued work may use: memory, a module, a busy stream. `bytes` is what it will free. Never waits.
   void release_after_work(Release release, std::size_t bytes = 0) noexcept {
+    if (errors_.is_inherited()) {
+      abandon(std::move(release));
+      return;
+    }
     std::unique_lock lock(queue_mutex_);  // Taken first, to keep the queue in the order of its frontiers.
     Frontier<B> frontier = timelines_.frontier();
     if (!frontier.is_empty() || releases_wait_ || CallbackScope::is_active()) {
@@ -59,7 +64,7 @@ class Reaper {
 
   /// For what may go at once, unless this is a callback: an event, an idle stream. Never waits.
   void release_soon(Release release) noexcept {
-    if (CallbackScope::is_active()) {
+    if (CallbackScope::is_active() || errors_.is_inherited()) {
       release_after_work(std::move(release));
     } else {
       release();

@@ -114,7 +114,7 @@ class Timeline {
   void retire() {
     if (!is_foreign_) return;
     is_retired_ = true;
-    if (CallbackScope::is_active()) return;
+    if (CallbackScope::is_active() || errors_.is_inherited()) return;
     Status recorded;
     if (const std::scoped_lock lock(wait_mutex_, fence_mutex_); externals_ == 0) {
       recorded = record_farewell();

@@ -9,9 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include <unistd.h>
-
 #include <gpux/core/callback_scope.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/unique_function.hpp>
 
 namespace gpux::detail::profile {
@@ -21,6 +20,7 @@ class Ticker {
   /// The thread calls `prepare` first. Throws if there is no thread to be had.
   Ticker(std::chrono::milliseconds period, UniqueFunction<> prepare, UniqueFunction<> tick)
       : period_(period), prepare_(std::move(prepare)), tick_(std::move(tick)) {
+    const Forks::Delay delay = Forks::delay();
     const std::scoped_lock lock(living().mutex);
     living().tickers.reserve(living().tickers.size() + 1);
     thread_ = std::thread([this] { serve(); });
@@ -34,6 +34,7 @@ class Ticker {
 
   ~Ticker() {
     {
+      const Forks::Delay delay = Forks::delay();
       const std::scoped_lock lock(living().mutex);
       std::erase(living().tickers, this);
     }
@@ -57,7 +58,7 @@ class Ticker {
     if (CallbackScope::is_active()) return;
     const std::scoped_lock lock(living().mutex);
     for (Ticker* ticker : std::exchange(living().tickers, {})) {
-      if (ticker->process_ != getpid()) continue;
+      if (ticker->birthmark_.is_inherited()) continue;
       ticker->stop();
       ticker->tick_();
     }
@@ -82,7 +83,7 @@ class Ticker {
     if (thread_.joinable()) thread_.join();
   }
 
-  pid_t process_ = getpid();
+  Forks::Birthmark birthmark_;
   std::chrono::milliseconds period_;
   UniqueFunction<> prepare_;
   UniqueFunction<> tick_;

@@ -41,7 +41,7 @@ class TraceFile {
   template <class Make>
   [[nodiscard]] Status append(Make make) const {
     const Status appended = [&]() -> Status {
-      GPUX_TRY(const File lock, lock_file(path_));
+      GPUX_TRY(const FileLock lock, lock_file(path_));
       const File file(std::fopen(path_.c_str(), "r+e"));
       if (!file) return write_failure(errno);
       GPUX_TRY(const std::size_t end, mend(file.get()));

@@ -7,6 +7,7 @@
 
 #include <gpux/core/default_float_mode.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/ptx/limits.hpp>
 #include <gpux/ptx/mistake.hpp>
@@ -25,6 +26,7 @@ inline Expected<Module> parse(std::string text, std::string_view name) {
                    limits::text_bytes);
   }
   text = decode(std::move(text));
+  const Forks::Delay delay = Forks::delay();  // The first text builds the table of forms.
   const DefaultFloatMode mode;
   Context context(text);
   ModuleReader(context).read();

@@ -11,6 +11,7 @@
 #include <gpux/core/backend/memory.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/memory_options.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/memory/caching_pool.hpp>
@@ -35,6 +36,10 @@ class Allocation : public Origin {
 
   [[gnu::flatten]] ~Allocation() {
     if (lot_.range.empty()) return;
+    if (device_.is_inherited()) [[unlikely]] {
+      abandon(std::move(lot_));
+      return;
+    }
     range_dropped(device_.backend, lot_.range);
     device_.pool(kind).give_back(std::move(lot_));
   }

@@ -13,6 +13,7 @@
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/fail_at.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/memory/caching_pool.hpp>
 #include <gpux/memory/gauge.hpp>
@@ -38,8 +39,16 @@ struct DeviceState {
   /// The check before any call that asks the device for something new.
   [[nodiscard]] Status admit(std::string_view operation) const {
     GPUX_TRY(refuse_in_callback(operation));
-    return errors->known_fault();
+    return errors->admit(operation);
   }
+
+  /// A wait goes ahead after a fault too, so that the callbacks before it have run when it returns.
+  [[nodiscard]] Status admit_wait(std::string_view operation) const {
+    return is_inherited() ? inherited_object(operation) : refuse_in_callback(operation);
+  }
+
+  /// If so, none of its locks may be taken, and nothing of its backend used or destroyed.
+  [[nodiscard]] bool is_inherited() const noexcept { return errors->is_inherited(); }
 
   /// Hands a backend's result to the user.
   template <class T>

@@ -11,6 +11,7 @@
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/memory_options.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/runtime/allocation.hpp>
@@ -50,6 +51,10 @@ class Loan : public Origin {
 
   ~Loan() {
     if (!memory_) return;
+    if (owner_->is_inherited()) {
+      abandon(std::pair(std::move(memory_), std::move(terms_.keeper)));
+      return;
+    }
     if (!terms_.is_adopted) range_dropped(owner_->backend, range_);  // Adopted bytes may be another buffer's too.
     ++owner_->dying_loans;
     auto release = [&state = *owner_, range = range_, memory = std::move(memory_),

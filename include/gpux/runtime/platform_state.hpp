@@ -12,6 +12,7 @@
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/profile/make_profiler.hpp>
 #include <gpux/runtime/device_state.hpp>
@@ -24,13 +25,16 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
  public:
   static std::shared_ptr<PlatformState> make(typename B::Platform backend, const typename B::Options& options,
                                              std::filesystem::path trace) {
-    return {new PlatformState(std::move(backend), options, std::move(trace)),
-            [](PlatformState* state) { finish_outside_callback(state, std::default_delete<PlatformState>()); }};
+    return {new PlatformState(std::move(backend), options, std::move(trace)), [](PlatformState* state) {
+              if (!state->birthmark_.is_inherited())
+                finish_outside_callback(state, std::default_delete<PlatformState>());
+            }};
   }
 
   [[nodiscard]] int device_count() const { return static_cast<int>(slots_.size()); }
 
   Expected<DeviceOwner<B>> device(int ordinal) {
+    if (birthmark_.is_inherited()) return inherited_object("device");
     const std::scoped_lock lock(mutex_);
     Slot& slot = slots_[static_cast<std::size_t>(ordinal)];
     if (DeviceOwner<B> owner = slot.owners.lock()) return owner;
@@ -49,6 +53,10 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     }
     // Buffers own the lease through their pools, which spares each of them two atomic operations.
     DeviceOwner<B> owner(slot.device.get(), [held = std::move(lease)](DeviceState<B>* device) mutable {
+      if (device->is_inherited()) {
+        abandon(std::move(held));
+        return;
+      }
       const std::shared_ptr<Lease> last = std::move(held);
       for (auto* pool : {&device->device_pool, &device->pinned_pool, &device->managed_pool})
         pool->keep_while_used(last);
@@ -100,6 +108,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
   FailAt fail_at_;
   bool is_profiled_;
   std::filesystem::path trace_;
+  Forks::Birthmark birthmark_;
   std::mutex mutex_;
   std::vector<Slot> slots_;
 };

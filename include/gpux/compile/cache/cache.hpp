@@ -12,6 +12,7 @@
 #include <gpux/compile/cache/key.hpp>
 #include <gpux/compile/cache/memory_store.hpp>
 #include <gpux/compile/cache/settings.hpp>
+#include <gpux/core/fork.hpp>
 
 namespace gpux::detail::cache {
 
@@ -29,6 +30,7 @@ class [[gnu::visibility("default")]] Cache {
       std::mutex mutex;
       std::shared_ptr<Cache> cache;
     };
+    const Forks::Delay delay = Forks::delay();
     static Current& current = *new Current;  // Never destroyed: a static object's destructor may load a program.
 
     const Expected<Settings> asked = settings_from_environment();
@@ -39,6 +41,7 @@ class [[gnu::visibility("default")]] Cache {
   }
 
   [[nodiscard]] std::optional<std::string> get(const Key& key) {
+    const Forks::Delay delay = Forks::delay();
     const Digest digest = key.digest();
     std::optional<std::string> bytes = memory_.get(digest);
     if (bytes || !disk_) return bytes;
@@ -49,6 +52,7 @@ class [[gnu::visibility("default")]] Cache {
 
   /// Replaces any entry with this key.
   void put(const Key& key, std::string_view bytes) {
+    const Forks::Delay delay = Forks::delay();
     const Digest digest = key.digest();
     memory_.put(digest, bytes);
     if (disk_) disk_->put(digest, bytes);

@@ -8,6 +8,7 @@
 #include <gpux/compile/llvm.hpp>
 #include <gpux/core/environment.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 
 namespace gpux::detail::host::jit {
@@ -85,6 +86,7 @@ inline Expected<Target> detect_target() {
 
 /// Opens libLLVM, unless that is done. Without one, the error tells what to install.
 inline Expected<Target> host_target() {
+  const Forks::Delay delay = Forks::delay();
   static const auto* const never_destroyed = new Expected<Target>(detect_target());
   return *never_destroyed;
 }

@@ -10,6 +10,7 @@
 
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/printer.hpp>
 #include <gpux/remote/client/device.hpp>
@@ -22,6 +23,7 @@ namespace gpux::detail::remote::client {
 class Platform {
  public:
   static Expected<Platform> open(const Options& options) {
+    const Forks::Delay delay = Forks::delay();  // The resolver and OpenSSL have locks for the whole process.
     GPUX_TRY(auto channels, open_channels(options.connection));
     return over(std::move(channels), options);
   }

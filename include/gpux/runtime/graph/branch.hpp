@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/graph_info.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/core/handle.hpp>
@@ -62,9 +63,11 @@ class Branch final : public Recorder<B> {
 
   Expected<std::shared_ptr<Allocation<B>>> allocate(std::size_t bytes) override {
     GPUX_TRY(auto temporary, capture_->allocate(number_, bytes));
-    return Temporary<B>::lend(std::move(temporary), [weak = std::weak_ptr(capture_)](const Origin* dropped) {
-      if (const auto capture = weak.lock()) capture->free(dropped);
-    });
+    return Temporary<B>::lend(std::move(temporary),
+                              [weak = std::weak_ptr(capture_), mark = Forks::Birthmark()](const Origin* dropped) {
+                                if (const auto capture = weak.lock(); capture && !mark.is_inherited())
+                                  capture->free(dropped);
+                              });
   }
 
   void depend_on(const ExtentUse& memory) override { capture_->add_use(number_, memory); }

@@ -112,6 +112,7 @@ class GraphState {
   /// Calls `reader` with the nodes as they are now.
   template <class Reader>
   [[nodiscard]] auto read(Reader reader) const {
+    if (device->is_inherited()) return reader(Body<B>());
     const std::scoped_lock lock(mutex_);
     return reader(body_);
   }
