@@ -126,7 +126,8 @@ TEST_CASE("normalised coordinates on large textures keep the GPU's bits") {
   const std::vector<std::pair<Geometry, detail::TexelCounts>> shapes{
       {line, {8191, 1, 1}},    {line, {8193, 1, 1}},    {line, {65'537, 1, 1}},   {plane, {3, 8193, 1}},
       {pitched, {8193, 3, 1}}, {lines, {16'383, 1, 1}}, {planes, {16'385, 3, 1}}, {volume, {3, 3, 2047}},
-      {volume, {3, 3, 4095}},  {volume, {8191, 3, 3}},  {volume, {3, 8193, 3}}};
+      {volume, {3, 3, 4095}},  {volume, {8191, 3, 3}},  {volume, {3, 8193, 3}},   {volume, {3, 3, 2300}},
+      {volume, {3, 3, 2301}}};
   for (const auto& [geometry, size] : shapes) {
     Experiment experiment = recording.make.with({geometry, {ChannelType::u8, 1}, size});
     experiment.options = {Filter::linear, AddressMode::mirror, true, true};
@@ -264,7 +265,8 @@ TEST_CASE("formatted stores and reductions change a surface as on the GPU") {
           i % 4 < 2 ? on_surface("sust.p", geometry, ".v4.b32.zero", "{a, b, c, e}")
                     : on_surface("sust.p", geometry, ".b32.clamp", "{a}"));
   }
-  for (const std::string_view form : {".add.u32", ".min.s32", ".max.u32", ".and.b32", ".or.b32", ".add.u64"}) {
+  for (const std::string_view form :
+       {".add.u32", ".min.s32", ".max.u32", ".and.b32", ".or.b32", ".add.u64", ".max.s64"}) {
     const bool is_wide = form.ends_with("64");
     const Geometry geometry = recording.make.one_of(std::array{line, plane, volume});
     const std::string_view type = form.substr(form.size() - 4);
