@@ -22,6 +22,8 @@ is_present() {
     libllvm*) has_library "libLLVM(-|\.so\.)${1#libllvm}\." ;;
     libzstd1) has_library 'libzstd\.so\.1' ;;
     liblz4-1) has_library 'liblz4\.so\.1' ;;
+    libopenmpi-dev) command -v mpicxx && mpicxx -E -x c++ - <<<'#include <mpi.h>' ;;
+    openmpi-bin) command -v mpiexec ;;
     python3-numpy) python3 -c 'import numpy' || /usr/bin/python3 -c 'import numpy' ;;
     python3-venv) python3 -c 'import ensurepip' ;;
     *) command -v "$1" ;;

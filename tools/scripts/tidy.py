@@ -28,7 +28,10 @@ Flags = dict[Path, list[str]]
 
 
 def read_flags(build: Path, sources: list[Path]) -> Flags:
-    """A file that is built for two backends is checked once. One that is not built gets the engine's flags."""
+    """A file that is built for two backends is checked once. One that is not built gets the engine's flags.
+
+    But an example that is not built lacks a library, such as MPI, and is left out.
+    """
 
     def anchored(flag: str) -> str:
         return f"-I{(build / flag[2:]).resolve()}" if flag.startswith("-I") else flag
@@ -38,7 +41,10 @@ def read_flags(build: Path, sources: list[Path]) -> Flags:
         flags = [anchored(word) for word in shlex.split(entry["command"]) if FLAG.match(word)]
         built.setdefault((build / entry["file"]).resolve(), flags)
     default = built[Path("src/engine.cpp").resolve()]
-    return {source: built.get(source.resolve(), default) for source in sources}
+    left_out = [source for source in sources if source.parts[0] == "examples" and source.resolve() not in built]
+    if left_out:
+        print("tidy: not built here, and so not checked:", *left_out, file=sys.stderr)
+    return {source: built.get(source.resolve(), default) for source in sources if source not in left_out}
 
 
 def plan_units(flags: Flags) -> list[list[Path]]:
