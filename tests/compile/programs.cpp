@@ -70,7 +70,9 @@ constexpr const char* ask_ptx = R"(.version 7.8
 /// Stores the integer that `body` leaves in `%value`. `pointer` is "i32*" or "ptr".
 std::string ir_of(const std::string& pointer, const std::string& declaration, const std::string& body) {
   const std::string kernel = pointer == "ptr" ? "ptr" : "void (i32*)*";
-  return "target datalayout = \"e-i64:64-i128:128-v16:16-v32:32-n16:32:64\"\n"
+  // The libNVVM of CUDA 12.4 takes no shorter layout.
+  return "target datalayout = \"e-p:64:64:64-i1:8:8-i8:8:8-i16:16:16-i32:32:32-i64:64:64-i128:128:128-f32:32:32-"
+         "f64:64:64-v16:16:16-v32:32:32-v64:64:64-v128:128:128-n16:32:64\"\n"
          "target triple = \"nvptx64-nvidia-cuda\"\n" +
          declaration + "\ndefine void @k(" + pointer + " %out) {\n%old = load i32, " + pointer + " %out\n" +
          "%real = sitofp i32 %old to float\n" + body + "\nstore i32 %value, " + pointer + " %out\nret void\n}\n" +
@@ -288,6 +290,27 @@ TEST_CASE_FIXTURE(Programs, "IR is linked with libdevice" * needs_toolkit()) {
   CHECK(loaded->build().compiler.starts_with("libNVVM"));
   CHECK(fails(device.load(Source::ir(ir_of("i32*", "", "%value = add i32 %value, 1"), "loop.ll")), Errc::compile_failed,
               "loop.ll"));
+}
+
+TEST_CASE("nvJitLink is given each level of optimisation in a form that it takes" * needs_toolkit()) {
+  const std::vector sources{Source::ptx(ask_ptx), Source::ptx(answer_ptx)};
+  for (const int level : {0, 1, 2, 3}) {
+    CHECK(link(sources, {.architecture = "sm_90", .optimization = level}).value().cubin.starts_with("\177ELF"));
+  }
+}
+
+TEST_CASE("what is too new for the toolkit is left to the driver, as PTX" * needs_toolkit()) {
+  const auto build_for = [](Version capability, const std::vector<Source>& sources, Compiler compiler) {
+    using detail::compile::Destination;
+    const Destination gpu{.kind = Destination::Kind::gpu, .compute_capability = capability, .driver_version = {99, 0}};
+    return detail::compile::build(sources, {.compiler = compiler}, gpu).value().code;
+  };
+  CHECK_FALSE(build_for({99, 0}, {Source::cuda(storing("1"))}, Compiler::nvrtc).is_cubin);
+  CHECK_FALSE(build_for({99, 0}, {Source::ir(pi_ir("i32*"))}, Compiler::nvvm).is_cubin);
+
+  const Source newer = Source::ptx(".version 99.0\n.target sm_75\n.address_size 64\n.entry other() { ret; }");
+  CHECK_FALSE(build_for({9, 0}, {Source::ptx(answer_ptx), newer}, Compiler::automatic).is_cubin);
+  CHECK(build_for({9, 0}, {Source::ptx(answer_ptx), Source::ptx(ask_ptx)}, Compiler::automatic).is_cubin);
 }
 
 TEST_CASE_FIXTURE(Programs, "libLLVM takes the IR that libNVVM cannot" * needs_llvm()) {

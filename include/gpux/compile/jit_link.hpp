@@ -32,17 +32,18 @@ class JitLink {
     bind(linker.cubin_, "GetLinkedCubin");
     GPUX_TRY(bind.status());
 
-    Version version{toolkit.major_version, 0};
-    int (*get_version)(int*, int*) = nullptr;  // Since 12.3.
+    auto major = static_cast<unsigned>(toolkit.major_version);
+    unsigned minor = 0;
+    int (*get_version)(unsigned*, unsigned*) = nullptr;  // Since 12.3.
     Binder(toolkit.jit_link, "nvJitLink")(get_version, "Version");
-    if (get_version != nullptr) get_version(&version.major, &version.minor);
-    linker.name_ = "nvJitLink " + to_string(version);
+    if (get_version != nullptr) get_version(&major, &minor);
+    linker.name_ = concat("nvJitLink ", major, '.', minor);
     return linker;
   }
 
   [[nodiscard]] const std::string& name() const { return name_; }
 
-  /// `Errc::unsupported` if it does not take the flags, which name the architecture.
+  /// `Errc::unsupported` if it does not take the flags, or is too old for the architecture or the PTX.
   [[nodiscard]] Expected<Output> link(const std::vector<Unit>& parts, std::string_view program,
                                       const Words& flags) const {
     Job job = nullptr;
@@ -63,14 +64,16 @@ class JitLink {
     if (result == 0) result = complete_(job);
     append_lines(log, errors_.text(job));
     append_lines(log, remarks_.text(job));
-    if (result != 0) return refusal(name_, program, log, result);
-    return Output{.compiler = name_, .log = log, .cubin = cubin_.bytes(job)};
+    if (result == 0) return Output{.compiler = name_, .log = log, .cubin = cubin_.bytes(job)};
+    const Error error = refusal(name_, program, log, result);
+    return is_too_old(log) ? Error(Errc::unsupported, error.message(), result) : error;
   }
 
   static Words flags_of(const Settings& settings) {
     const BuildOptions& options = settings.options;
     Words flags{"-arch=" + settings.architecture.real_name()};
-    if (options.optimization < 3) flags.push_back(concat("-O", options.optimization));
+    // Its own -O takes only 0 and 3.
+    if (options.optimization < 3) flags.push_back(concat("-Xptxas=-O", options.optimization));
     if (*options.line_info) flags.emplace_back("-lineinfo");
     if (options.max_registers) flags.push_back(concat("-maxrregcount=", *options.max_registers));
     if (options.relocatable && !settings.destination.links) flags.emplace_back("-r");
@@ -79,11 +82,16 @@ class JitLink {
   }
 
  private:
+  /// Only the assembler's words tell. In CUDA 12.4, it is also the first to look at the architecture.
+  static bool is_too_old(std::string_view log) {
+    return contains(log, "Unsupported .version") || contains(log, "is not defined for option 'gpu-name'");
+  }
+
   static int input_type(Format format) {
     switch (format) {
-      case Format::ptx: return 2;
-      case Format::library: return 6;
-      default: return 1;
+      case Format::ptx: return 2;      // NVJITLINK_INPUT_PTX
+      case Format::library: return 6;  // NVJITLINK_INPUT_LIBRARY
+      default: return 1;               // NVJITLINK_INPUT_CUBIN
     }
   }
 

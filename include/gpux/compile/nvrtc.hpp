@@ -82,10 +82,10 @@ class Nvrtc {
   [[nodiscard]] Words flags_of(const Settings& settings, const Words& toolkit_folders) const {
     int count = 0;
     count_architectures_(&count);
-    std::vector<unsigned> known(static_cast<std::size_t>(count));
+    std::vector<int> known(static_cast<std::size_t>(count));
     list_architectures_(known.data());
 
-    Words flags = common_flags(settings, settings.architecture.within(known));
+    Words flags = common_flags(settings, settings.architecture.within({known.begin(), known.end()}));
     // Its own cache would start the driver, even for the host backend.
     if (version_ >= Version{12, 9}) flags.emplace_back("--no-cache");
     flags.insert(flags.end(), settings.macros.begin(), settings.macros.end());
@@ -99,7 +99,7 @@ class Nvrtc {
   std::string name_;
   const char* (*describe_)(int) = nullptr;
   int (*count_architectures_)(int*) = nullptr;
-  int (*list_architectures_)(unsigned*) = nullptr;
+  int (*list_architectures_)(int*) = nullptr;
   int (*create_)(Job*, const char*, const char*, int, const char* const*, const char* const*) = nullptr;
   int (*destroy_)(Job*) = nullptr;
   int (*add_expression_)(Job, const char*) = nullptr;

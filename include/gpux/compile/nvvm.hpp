@@ -39,21 +39,17 @@ class Nvvm {
   }
 
   /// `libdevice` is its bitcode, or empty.
-  [[nodiscard]] Expected<Output> compile(const Unit& unit, const Settings& settings, std::string_view libdevice) const {
-    Job job = nullptr;
-    int result = create_(&job);
-    const Handle<Job, DestroyJob> owner(job, {destroy_});
-    const Words flags = flags_of(settings);
-    const int count = static_cast<int>(flags.size());
-    if (result == 0) result = add_(job, unit.bytes.data(), unit.bytes.size(), unit.name.c_str());
-    if (result == 0 && !libdevice.empty())
-      result = add_as_needed_(job, libdevice.data(), libdevice.size(), "libdevice");
-    if (result == 0) result = verify_(job, count, pointers_to(flags).data());
-    if (result == 0) result = compile_(job, count, pointers_to(flags).data());
-
-    const std::string log = log_.text(job);
-    if (result != 0) return refusal(name(), unit.name, log.empty() ? describe_(result) : log, result);
-    return Output{.compiler = name(), .log = log, .ptx = ptx_.text(job)};
+  [[nodiscard]] Expected<Output> compile(const Unit& unit, Settings settings, std::string_view libdevice) const {
+    constexpr int invalid_option = 7;  // NVVM_ERROR_INVALID_OPTION
+    Expected<Output> output = compile_with(flags_of(settings), unit, libdevice);
+    // It cannot list its architectures, so for a device that it is too old to know, older ones are tried.
+    for (const unsigned older : {120U, 100U, 90U, 80U}) {
+      if (output || output.error().native_code() != invalid_option || settings.architecture.is_stated) break;
+      if (older >= settings.architecture.number) continue;
+      settings.architecture = {.number = older};
+      output = compile_with(flags_of(settings), unit, libdevice);
+    }
+    return output;
   }
 
   /// Lines are whatever the IR's own metadata says.
@@ -66,6 +62,22 @@ class Nvvm {
   }
 
  private:
+  [[nodiscard]] Expected<Output> compile_with(const Words& flags, const Unit& unit, std::string_view libdevice) const {
+    Job job = nullptr;
+    int result = create_(&job);
+    const Handle<Job, DestroyJob> owner(job, {destroy_});
+    const int count = static_cast<int>(flags.size());
+    if (result == 0) result = add_(job, unit.bytes.data(), unit.bytes.size(), unit.name.c_str());
+    if (result == 0 && !libdevice.empty())
+      result = add_as_needed_(job, libdevice.data(), libdevice.size(), "libdevice");
+    if (result == 0) result = verify_(job, count, pointers_to(flags).data());
+    if (result == 0) result = compile_(job, count, pointers_to(flags).data());
+
+    const std::string log = log_.text(job);
+    if (result != 0) return refusal(name(), unit.name, log.empty() ? describe_(result) : log, result);
+    return Output{.compiler = name(), .log = log, .ptx = ptx_.text(job)};
+  }
+
   int (*version_)(int*, int*) = nullptr;
   const char* (*describe_)(int) = nullptr;
   int (*create_)(Job*) = nullptr;
