@@ -1,4 +1,5 @@
 // The CUDA backend beside other users of the driver, and the cost of its launches in allocations.
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <new>
@@ -109,6 +110,52 @@ TEST_CASE_FIXTURE(Interop, "errors carry the driver's code, and PTX newer than t
   CHECK(allocate<char>(device, std::size_t{1} << 42U).error().native_code() == CUDA_ERROR_OUT_OF_MEMORY);
   const auto newer = device.load(Source::ptx(".version 99.0\n.target sm_75\n.address_size 64\n.entry k() { ret; }"));
   CHECK(fails(newer, Errc::compile_failed, "older compiler"));
+}
+
+TEST_CASE("what ends a context is a fault, even if cuda.h is too old to name it") {
+  for (const int number : {214, 220, 226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911}) {
+    CAPTURE(number);
+    CHECK(detail::cuda::code_of(static_cast<CUresult>(number)) == Errc::kernel_fault);
+  }
+}
+
+TEST_CASE_FIXTURE(Interop, "a network card may reach pooled memory if it may reach the driver's own") {
+  const auto is_capable = [&](Placement placement) {
+    const auto buffer = allocate<int>(device, 1, {.placement = placement}).value();
+    const auto ask = find<PFN_cuPointerGetAttribute_v4000>("cuPointerGetAttribute");
+    int answer = 0;
+    REQUIRE(ask(&answer, CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE, buffer.native_handle()) == CUDA_SUCCESS);
+    return answer != 0;
+  };
+  CHECK(is_capable(Placement::pooled) == is_capable(Placement::exact));
+}
+
+TEST_CASE_FIXTURE(Interop, "a fill of pinned memory does not wait, whatever the element") {
+  std::vector<double> own(1000);
+  for (const auto& values : {allocate_pinned<double>(device, 1000), register_memory(device, own)}) {
+    std::ranges::fill(*values, 0.0);
+    Gate gate(stream);
+    stream.fill(values->subspan(1), 0.1).value();
+    CHECK((*values)[999] == 0);
+    gate.open();
+    stream.sync().value();
+    CHECK((*values)[0] == 0);
+    CHECK(std::ranges::count(*values, 0.1) == 999);
+  }
+}
+
+TEST_CASE_FIXTURE(Interop, "a graph fills and copies managed memory") {
+  const auto first = allocate_managed<double>(device, 100).value();
+  const auto second = allocate_managed<double>(device, 100).value();
+  const auto pinned = allocate_pinned<double>(device, 100).value();
+  const auto work = [&]() -> Status {
+    GPUX_TRY(stream.fill(first, 0.1));
+    GPUX_TRY(stream.copy(first, second));
+    return stream.copy(second, pinned);
+  };
+  stream.launch(stream.capture(work).value().instantiate().value()).value();
+  stream.sync().value();
+  CHECK(std::ranges::count(pinned, 0.1) == 100);
 }
 
 TEST_CASE_FIXTURE(Interop, "a launch allocates nothing") {

@@ -63,10 +63,30 @@ TEST_CASE_FIXTURE(ForeignGraphs, "foreign work may allocate") {
 
 TEST_CASE_FIXTURE(ForeignGraphs, "foreign work that waits or throws leaves the stream usable") {
   const auto wait = [&](CUstream native) { static_cast<void>(driver.stream_synchronize(native)); };
-  CHECK(fails(stream.capture([&] { return stream.external(wait); }), Errc::backend_failed, "cannot be captured"));
+  CHECK(fails(stream.capture([&] { return stream.external(wait); }), Errc::not_permitted, "cannot be captured"));
   const auto work = [&] { return stream.external([] { throw std::runtime_error("thrown"); }); };
   CHECK_THROWS_AS(static_cast<void>(stream.capture(work)), std::runtime_error);
   CHECK(run(adding(values, 1)) == all(1));
+}
+
+TEST_CASE_FIXTURE(ForeignGraphs, "foreign work that the driver cannot capture or embed is refused by name") {
+  auto legacy = device.adopt_stream(nullptr).value();
+  CHECK(fails(legacy.capture([&] { return legacy.external([] {}); }), Errc::not_permitted, "legacy default stream"));
+
+  const auto get_info = library.function<PFN_cuStreamGetCaptureInfo_v12030>("cuStreamGetCaptureInfo_v3").value();
+  const auto add_condition = [&](CUstream native) -> Status {
+    CUstreamCaptureStatus state{};
+    CUgraph captured{};
+    CHECK(get_info(native, &state, nullptr, &captured, nullptr, nullptr, nullptr) == CUDA_SUCCESS);
+    CUgraphConditionalHandle handle{};
+    GPUX_TRY(driver.graph_create_condition(&handle, captured, device.native_handle(), 0, 0));
+    CUgraphNodeParams parameters{};
+    parameters.type = CU_GRAPH_NODE_TYPE_CONDITIONAL;
+    parameters.conditional = {handle, CU_GRAPH_COND_TYPE_IF, 1, nullptr, device.native_handle()};
+    CUgraphNode node{};
+    return driver.graph_add_node(&node, captured, nullptr, 0, &parameters);
+  };
+  CHECK(fails(stream.capture([&] { return stream.external(add_condition); }), Errc::unsupported, "add_if"));
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/memory_options.hpp>
+#include <gpux/core/message.hpp>
 #include <gpux/cuda/context.hpp>
 
 namespace gpux::detail::cuda {
@@ -29,6 +30,16 @@ inline Expected<AddressInfo> locate(const Context& context, const std::byte* add
   if (type == CU_MEMORYTYPE_HOST) return AddressInfo{AddressKind::pinned, address_of(begin), bytes};
   if (type != CU_MEMORYTYPE_DEVICE || ordinal != context.device()) return AddressInfo{};
   return AddressInfo{AddressKind::device, address_of(begin), bytes};
+}
+
+/// Where the host finds the pinned memory that kernels find at `address`. The two may differ if it was registered.
+inline Expected<std::byte*> host_address(const Context& context, const std::byte* address) {
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_HOST_POINTER;
+  std::byte* found = nullptr;
+  auto* result = static_cast<void*>(&found);
+  GPUX_TRY(context.call(&Driver::pointer_get_attributes, 1U, &attribute, &result, device_pointer(address)));
+  if (found == nullptr) return failure(Errc::invalid_argument, "the memory is no longer pinned");
+  return found;
 }
 
 inline Status advise(const Context& context, std::span<std::byte> range, Advice advice) {

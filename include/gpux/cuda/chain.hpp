@@ -58,8 +58,17 @@ class Chain {
   Status join() { return after_.size() > 1 ? add(&Driver::graph_add_empty) : Status(); }
 
   Status set(const CUDA_MEMSET_NODE_PARAMS& words) { return add(&Driver::graph_add_set, &words, context_->handle()); }
-  Status copy(const CUDA_MEMCPY3D& box) { return add(&Driver::graph_add_copy, &box, context_->handle()); }
-  Status copy(const command::Copy& command) { return copy(describe(command)); }
+  Status copy(const command::Copy& command) { return copy(describe(command), command); }
+
+  /// A node may not call managed memory unified, if any GPU of the machine lacks concurrent access to it.
+  Status copy(CUDA_MEMCPY3D box, const command::Copy& sides) {
+    const auto name = [](CUmemorytype& type, MemoryKind kind) {
+      if (type == CU_MEMORYTYPE_UNIFIED && kind == MemoryKind::managed) type = CU_MEMORYTYPE_DEVICE;
+    };
+    name(box.srcMemoryType, sides.from_kind);
+    name(box.dstMemoryType, sides.to_kind);
+    return add(&Driver::graph_add_copy, &box, context_->handle());
+  }
 
  private:
   const Context* context_;

@@ -146,7 +146,7 @@ class Device {
 
   [[nodiscard]] bool may_reach(const std::byte* address) const {
     const CUdeviceptr pointer = device_pointer(address);
-    return is_known_to_driver(context_->driver(), pointer) || is_known_to_driver(context_->driver(), pointer - 1);
+    return is_known_to_driver(*context_, pointer) || is_known_to_driver(*context_, pointer - 1);
   }
 
   [[nodiscard]] CUcontext native_handle() const { return context_->handle(); }

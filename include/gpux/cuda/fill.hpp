@@ -24,6 +24,19 @@ inline std::span<const std::byte> shortest_period(std::span<const std::byte> pat
   return pattern;
 }
 
+/// The widest word that the driver can set, for a pattern that starts at `to`.
+inline std::size_t word_size(std::span<const std::byte> pattern, CUdeviceptr to) {
+  std::size_t word = sizeof(std::uint32_t);
+  while (pattern.size() % word != 0 || to % word != 0) word /= 2;
+  return word;
+}
+
+/// Whether `fill`, below, copies as well as sets.
+inline bool needs_copies(const command::Fill& fill) {
+  const std::span<const std::byte> pattern = shortest_period(fill.pattern);
+  return fill.planes.count > 1 || pattern.size() != word_size(pattern, device_pointer(fill.to));
+}
+
 /// `count` words in each of `rows`. `word` has 1, 2 or 4 bytes, and `to` is aligned to that.
 inline CUDA_MEMSET_NODE_PARAMS words_at(CUdeviceptr to, std::span<const std::byte> word, std::size_t count,
                                         const command::Repeat& rows = {}) {
@@ -76,18 +89,12 @@ template <class Sink>
 Status fill(Sink& sink, const command::Fill& fill) {
   const CUdeviceptr to = device_pointer(fill.to);
   const std::span<const std::byte> pattern = shortest_period(fill.pattern);
-  std::size_t word = sizeof(std::uint32_t);
-  while (pattern.size() % word != 0 || to % word != 0) word /= 2;
+  const std::size_t word = word_size(pattern, to);
 
   const std::size_t row_pitch = fill.rows.to_pitch;
   const std::size_t plane_pitch = fill.planes.to_pitch;
-  command::Copy part{fill.to,
-                     fill.to,
-                     pattern.size(),
-                     MemoryKind::device,
-                     MemoryKind::device,
-                     {1, row_pitch, row_pitch},
-                     {1, plane_pitch, plane_pitch}};
+  command::Copy part{
+      fill.to, fill.to, pattern.size(), fill.kind, fill.kind, {1, row_pitch, row_pitch}, {1, plane_pitch, plane_pitch}};
   if (pattern.size() == word) {
     GPUX_TRY(sink.set(words_at(to, pattern, fill.bytes / word, fill.rows)));
     part.bytes = fill.bytes;

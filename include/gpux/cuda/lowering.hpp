@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <mutex>
 #include <span>
 #include <utility>
 #include <variant>
@@ -103,7 +104,7 @@ class Lowering {
   static Status write_step(Chain& chain, step::Discard, std::uint32_t) { return chain.join(); }
   static Status write_step(Chain& chain, const command::Copy& command, std::uint32_t) { return chain.copy(command); }
   static Status write_step(Chain& chain, const command::ArrayCopy& command, std::uint32_t) {
-    return chain.copy(describe(command));
+    return chain.copy(describe(command), command.box);
   }
   static Status write_step(Chain& chain, const step::Fill& work, std::uint32_t) { return fill(chain, work.command()); }
 
@@ -123,13 +124,15 @@ class Lowering {
 
   /// A child that allocates cannot be copied, only given away.
   Status write_step(Chain& chain, const step::Foreign& foreign, std::uint32_t) const {
-    auto& child = *static_cast<OwnedGraph*>(foreign.work.get());
+    auto& [child, mutex] = *static_cast<ForeignGraph*>(foreign.work.get());
+    const std::scoped_lock lock(mutex);
     if (!foreign.allocates) return chain.add(&Driver::graph_add_child, child.get());
 #if CUDA_VERSION >= 12090
     if (driver_.version >= Version{12, 9} && child) {
       CUgraphNodeParams parameters{};
       parameters.type = CU_GRAPH_NODE_TYPE_GRAPH;
-      parameters.graph = {child.get(), CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE};
+      parameters.graph.graph = child.get();  // Field by field, since the padding must stay zero.
+      parameters.graph.ownership = CU_GRAPH_CHILD_GRAPH_OWNERSHIP_MOVE;
       GPUX_TRY(chain.add(&Driver::graph_add_node, &parameters));
       child.release();
       return {};

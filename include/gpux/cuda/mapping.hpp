@@ -23,25 +23,32 @@ struct DestroyRange {
 using Addresses = Handle<CUdeviceptr, DestroyRange<&Driver::addresses_free>>;
 using Mapping = Handle<CUdeviceptr, DestroyRange<&Driver::pages_unmap>>;
 
+inline bool has_attribute(const Context& context, CUdevice_attribute attribute) {
+  int value = 0;
+  return context.driver().device_get_attribute(&value, attribute, context.device()) && value != 0;
+}
+
+/// A network card can reach them, as it can what `cuMemAlloc` gives.
 inline CUmemAllocationProp device_pages(const Context& context) {
   CUmemAllocationProp properties{};
   properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
   properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
   properties.location.id = context.device();
+  if (has_attribute(context, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED)) {
+    properties.allocFlags.gpuDirectRDMACapable = 1;
+  }
   return properties;
 }
 
 /// How many addresses to reserve at a time: twice the GPU's memory, or none if it cannot map pages of a slab's size.
 inline std::size_t tract_bytes(const Context& context) {
   const CUmemAllocationProp properties = device_pages(context);
-  int is_supported = 0;
   std::size_t page = 0;
   std::size_t total = 0;
-  const bool is_known = context.call(&Driver::device_get_attribute, &is_supported,
-                                     CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, context.device()) &&
+  const bool is_known = has_attribute(context, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) &&
                         context.call(&Driver::pages_get_size, &page, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM) &&
                         context.call(&Driver::memory_get_total, &total, context.device());
-  return is_known && is_supported != 0 && page != 0 && slab_page % page == 0 ? round_up(2 * total, slab_page) : 0;
+  return is_known && page != 0 && slab_page % page == 0 ? round_up(2 * total, slab_page) : 0;
 }
 
 inline Expected<Addresses> reserve_addresses(const Context& context, std::size_t bytes) {

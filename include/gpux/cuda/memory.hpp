@@ -116,11 +116,15 @@ inline Expected<Memory> as_out_of_memory(Expected<Memory> memory, std::size_t by
 }
 
 /// Whether the driver allocated or registered the byte at `address`.
-inline bool is_known_to_driver(const Driver& driver, CUdeviceptr address) {
+inline bool is_known_to_driver(const Context& context, CUdeviceptr address) {
   CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
   unsigned type = 0;
   void* result = &type;
-  return driver.pointer_get_attributes.raw(1, &attribute, &result, address) == CUDA_SUCCESS && type != 0;
+  // As a rule it needs no current context.
+  const bool is_answered =
+      context.driver().pointer_get_attributes.raw(1, &attribute, &result, address) == CUDA_SUCCESS ||
+      context.call(&Driver::pointer_get_attributes, 1U, &attribute, &result, address);
+  return is_answered && type != 0;
 }
 
 }  // namespace gpux::detail::cuda

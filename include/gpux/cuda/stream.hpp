@@ -12,8 +12,10 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
+#include <gpux/core/plan.hpp>
 #include <gpux/core/rows.hpp>
 #include <gpux/core/unique_function.hpp>
+#include <gpux/cuda/addresses.hpp>
 #include <gpux/cuda/callbacks.hpp>
 #include <gpux/cuda/context.hpp>
 #include <gpux/cuda/copy.hpp>
@@ -85,6 +87,7 @@ class Stream {
   }
 
   Status submit(const command::Fill& command) {
+    if (is_host_side(command.kind) && needs_copies(command)) return fill_on_host(command);
     const StreamSink sink{context_->driver(), native_handle()};
     return context_->with([&] { return fill(sink, command); });
   }
@@ -148,9 +151,11 @@ class Stream {
         native_(stream),
         owned_(owns ? stream : nullptr, {&context}) {}
 
-  /// The default stream is that of whichever context is current.
+  /// The default stream is that of whichever context is current, and no driver promises to do without one.
   [[gnu::cold, gnu::noinline]] Status launch_failed(const command::Launch<Function>& launch, CUresult result) {
-    if (!is_default(native_)) return context_->driver().translator.error(result, context_->driver().launch.name);
+    const bool wants_context = is_default(native_) || result == CUDA_ERROR_INVALID_CONTEXT ||
+                               result == CUDA_ERROR_CONTEXT_IS_DESTROYED || result == CUDA_ERROR_INVALID_HANDLE;
+    if (!wants_context) return context_->driver().translator.error(result, context_->driver().launch.name);
     return context_->call(&Driver::launch, launch.function->native_handle(), launch.grid[0], launch.grid[1],
                           launch.grid[2], launch.block[0], launch.block[1], launch.block[2], launch.shared_bytes,
                           native_handle(), const_cast<void**>(launch.arguments.data()), nullptr);
@@ -165,7 +170,7 @@ class Stream {
   /// The driver has read pageable memory by now. But an ordinary range may lie in pinned memory, which it reads later.
   [[nodiscard]] Status finish_reading(const command::Copy& copy) const {
     const bool is_unread =
-        copy.from_kind == MemoryKind::ordinary && is_known_to_driver(context_->driver(), device_pointer(copy.from));
+        copy.from_kind == MemoryKind::ordinary && is_known_to_driver(*context_, device_pointer(copy.from));
     return is_unread ? sync() : Status();
   }
 
@@ -175,6 +180,15 @@ class Stream {
     if (copy.from_kind == MemoryKind::ordinary) GPUX_TRY(set_source_aside(copy, staged));
     return submit(command::Callback{[copy, staged = std::move(staged)](const Status& status) {
       if (status) copy_rows(copy);
+    }});
+  }
+
+  /// For the same reason.
+  Status fill_on_host(command::Fill command) {
+    GPUX_TRY(command.to, host_address(*context_, command.to));
+    const step::Fill kept{command, {command.pattern.begin(), command.pattern.end()}};
+    return submit(command::Callback{[kept](const Status& status) {
+      if (status) fill_rows(kept.command());
     }});
   }
 

@@ -37,6 +37,10 @@ inline CUDA_ARRAY3D_DESCRIPTOR describe(const TexelLayout& layout) {
   if (layout.is_layered()) array.Flags |= CUDA_ARRAY3D_LAYERED;
   if (layout.is_cubemap()) array.Flags |= CUDA_ARRAY3D_CUBEMAP;
   if (geometry != Geometry::line || layout.size[0] <= longest_line_surface) array.Flags |= CUDA_ARRAY3D_SURFACE_LDST;
+  constexpr std::size_t longest_gathered_side = 32'768;
+  if (geometry == Geometry::plane && array.Width <= longest_gathered_side && array.Height <= longest_gathered_side) {
+    array.Flags |= CUDA_ARRAY3D_TEXTURE_GATHER;
+  }
   return array;
 }
 
