@@ -13,7 +13,7 @@
 #include <gpux/host.hpp>
 #include <gpux/remote/server/session.hpp>
 
-namespace gpux::fuzz {
+namespace gpux::detail::remote::fuzz {
 namespace {
 
 /// A client may keep a device busy for ever, and here that would only stop the search: so no graph loops.
@@ -21,9 +21,10 @@ struct Finite : Host {
   struct Device : Host::Device {
     explicit Device(Host::Device&& device) : Host::Device(std::move(device)) {}
 
-    Expected<Graph> instantiate(detail::PlanOf<Host> plan) {
+    // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): dispatch is static
+    static Expected<Graph> instantiate(PlanOf<Host> plan) {
       for (auto& step : plan.steps) {
-        if (auto* condition = std::get_if<detail::step::Condition>(&step.work)) condition->repeats = false;
+        if (auto* condition = std::get_if<step::Condition>(&step.work)) condition->repeats = false;
       }
       return Host::Device::instantiate(plan);
     }
@@ -37,7 +38,7 @@ struct Finite : Host {
 
     [[nodiscard]] int device_count() const { return host.device_count(); }
 
-    [[nodiscard]] Expected<Device> open_device(int ordinal, const std::shared_ptr<detail::ErrorLog>& errors) const {
+    [[nodiscard]] Expected<Device> open_device(int ordinal, const std::shared_ptr<ErrorLog>& errors) const {
       GPUX_TRY(auto device, host.open_device(ordinal, errors));
       return Device(std::move(device));
     }
@@ -81,13 +82,17 @@ class Script final : public Channel {
   Relocator relocator_;
 };
 
+void serve(Bytes input) {
+  if (input.empty()) return;
+  Script script(input.subspan(1));
+  const bool check = static_cast<int>(input.front()) % 2 != 0;
+  static_cast<void>(server::Session<Finite>(script, host_options(check), session_limits).run());
+}
+
 }  // namespace
-}  // namespace gpux::fuzz
+}  // namespace gpux::detail::remote::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  using namespace gpux::fuzz;
-  if (size == 0) return 0;
-  Script script(std::as_bytes(std::span(data, size)).subspan(1));
-  static_cast<void>(server::Session<Finite>(script, host_options(data[0] % 2 != 0), session_limits).run());
+  gpux::detail::remote::fuzz::serve(std::as_bytes(std::span(data, size)));
   return 0;
 }

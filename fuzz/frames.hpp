@@ -19,9 +19,7 @@
 #include <gpux/remote/server/limits.hpp>
 #include <gpux/remote/wire/mail.hpp>
 
-namespace gpux::fuzz {
-
-using namespace detail::remote;
+namespace gpux::detail::remote::fuzz {
 
 inline const SessionLimits session_limits{.memory = std::size_t{16} << 20U};
 
@@ -88,4 +86,4 @@ class Relocator {
   std::vector<message::Range> ranges_;
 };
 
-}  // namespace gpux::fuzz
+}  // namespace gpux::detail::remote::fuzz

@@ -14,7 +14,7 @@
 #include "../tests/support/channel_pair.hpp"
 #include "frames.hpp"
 
-namespace gpux::fuzz {
+namespace gpux::detail::remote::fuzz {
 namespace {
 
 /// The remote backend, over a channel that it is given.
@@ -61,7 +61,7 @@ struct Scene {
   }
 
   void copies() {
-    const auto exact = allocate<int>(stream, 12, {.placement = Placement::exact}).value();
+    const auto exact = allocate<int>(stream, 12, {.placement = gpux::Placement::exact}).value();
     stream.fill(exact, 7).value();
     stream.copy(values.first(4), exact.last(4)).value();
     const auto box = as_tensor(values, Extents{2, 3, 2}).slice(1, 0, 2).slice(2, 0, 1);
@@ -138,19 +138,23 @@ std::vector<std::byte> traffic(void (Scene::*play)(), bool check) {
   return input;
 }
 
-}  // namespace
-}  // namespace gpux::fuzz
-
-int main(int count, char** arguments) {
-  using gpux::fuzz::Scene;
-  if (count != 2) return 2;
+bool write_seeds(const char* folder) {
   int number = 0;
   for (const auto play : {&Scene::launches, &Scene::copies, &Scene::events, &Scene::graphs, &Scene::textures}) {
     for (const bool check : {false, true}) {
-      const std::vector<std::byte> input = gpux::fuzz::traffic(play, check);
-      std::ofstream file(gpux::detail::concat(arguments[1], "/seed-", ++number), std::ios::binary);
+      const std::vector<std::byte> input = traffic(play, check);
+      std::ofstream file(concat(folder, "/seed-", ++number), std::ios::binary);
       file.write(reinterpret_cast<const char*>(input.data()), static_cast<std::streamsize>(input.size()));
-      if (!file.flush()) return 1;
+      if (!file.flush()) return false;
     }
   }
+  return true;
+}
+
+}  // namespace
+}  // namespace gpux::detail::remote::fuzz
+
+int main(int count, char** arguments) {
+  if (count != 2) return 2;
+  return gpux::detail::remote::fuzz::write_seeds(arguments[1]) ? 0 : 1;
 }

@@ -18,12 +18,13 @@
 #include "support/channel_pair.hpp"
 #include "support/fails.hpp"
 
-namespace gpux::test {
+namespace gpux::detail::remote {
 namespace {
 
-using namespace detail::remote;
+using test::fails;
+using test::PairedChannel;
 
-constexpr std::size_t page = detail::slab_page;
+constexpr std::size_t page = slab_page;
 constexpr Address last_address = ~Address{0};
 constexpr std::array<std::byte, 4> word{std::byte{1}};
 
@@ -41,7 +42,7 @@ struct Talk {
       const Host::Options options{.threads = 1, .engine = HostEngine::interpreter, .check = check};
       static_cast<void>(server::Session<Host>(*channel, options, {.memory = 4 * page}).run());
     });
-    peer = client::Peer::start(std::move(near), detail::Printer({})).value();
+    peer = client::Peer::start(std::move(near), Printer({})).value();
     peer->ask(message::Hello{}).value();
     peer->ask(message::OpenDevice{device, 0}).value();
     peer->listener().watch(device, health);
@@ -95,8 +96,8 @@ struct Talk {
   static constexpr Id spare = 105;
 
   std::jthread serving;
-  std::shared_ptr<client::Health> health = std::make_shared<client::Health>(
-      std::make_shared<detail::ErrorLog>(std::make_shared<detail::Reporter>(ErrorHandler())));
+  std::shared_ptr<client::Health> health =
+      std::make_shared<client::Health>(std::make_shared<ErrorLog>(std::make_shared<Reporter>(ErrorHandler())));
   std::shared_ptr<client::Peer> peer;
   std::unique_ptr<client::Lane> lane;
   Address at = 0;
@@ -171,7 +172,7 @@ TEST_CASE_FIXTURE(Talk, "the limit on memory counts allocations, pages, arrays a
   CHECK(peer->ask(message::AskMemory{device})->total == 4 * page);
   CHECK(fails(peer->ask(message::Allocate{device, spare, 4 * page}), Errc::out_of_memory, "limit for a client"));
   CHECK(fails(peer->ask(message::Allocate{device, spare, last_address}), Errc::out_of_memory));
-  CHECK(fails(peer->ask(message::CreateArray{device, spare, {detail::Geometry::plane, {}, {2048, 1024, 1}}}),
+  CHECK(fails(peer->ask(message::CreateArray{device, spare, {Geometry::plane, {}, {2048, 1024, 1}}}),
               Errc::out_of_memory));
   CHECK(fails(load(".version 7.0\n.target sm_75\n.address_size 64\n.global .b8 big[8388608];"), Errc::out_of_memory));
 
@@ -198,7 +199,7 @@ TEST_CASE_FIXTURE(Talk, "a graph's steps must nest, and wait only for earlier on
 }
 
 TEST_CASE_FIXTURE(Talk, "a copy of texels stays within its array") {
-  const detail::TexelLayout layout{detail::Geometry::volume, {}, {4, 4, 4}};
+  const TexelLayout layout{Geometry::volume, {}, {4, 4, 4}};
   peer->ask(message::CreateArray{device, spare, layout}).value();
   const auto copy = [&](message::Box box, Address offset, std::size_t row_pitch = 16) {
     return run(message::Copy{box, {at, 16, 64}, {offset, row_pitch, 64, spare}});
@@ -210,8 +211,7 @@ TEST_CASE_FIXTURE(Talk, "a copy of texels stays within its array") {
   CHECK(fails(copy({4}, 2), Errc::out_of_range));
   CHECK(fails(copy({16, 2}, 0, 32), Errc::out_of_range));
   CHECK(fails(run(message::Copy{{16, 4, 4}, {at + 512, 16, 64}, {0, 16, 64, spare}}), Errc::out_of_range));
-  const detail::TextureDescription larger{
-      .layout = {detail::Geometry::volume, {}, {8, 4, 4}}, .array = spare, .count_z = 4};
+  const TextureDescription larger{.layout = {Geometry::volume, {}, {8, 4, 4}}, .array = spare, .count_z = 4};
   CHECK(fails(peer->ask(message::CreateTexture{device, 200, larger}), Errc::invalid_argument, "another layout"));
 }
 
@@ -236,4 +236,4 @@ TEST_CASE_FIXTURE(Talk, "a stream past the limit fails its commands, and hangs n
 }
 
 }  // namespace
-}  // namespace gpux::test
+}  // namespace gpux::detail::remote

@@ -13,10 +13,11 @@
 #include "support/fails.hpp"
 #include "support/memory_channel.hpp"
 
-namespace gpux::test {
+namespace gpux::detail::remote {
 namespace {
 
-using namespace detail::remote;
+using test::fails;
+using test::MemoryChannel;
 
 std::string in_hex(const Letter& letter) {
   std::string text;
@@ -126,4 +127,4 @@ TEST_CASE("messages of any size cross frames, and data that nobody takes is skip
 }
 
 }  // namespace
-}  // namespace gpux::test
+}  // namespace gpux::detail::remote

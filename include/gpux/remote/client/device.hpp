@@ -145,7 +145,7 @@ class Device {
 
   /// The checker counts the buffer as freed for all the work that follows this note.
   void range_dropped(std::span<std::byte> range) const {
-    if (!site_->checks || !site_->device_ranges.has(range.data())) return;
+    if (!site_->checks || !site_->device_ranges.remove(range.data())) return;
     site_->post_after_backlogs(letter_of(message::Dropped{site_->id, address_of(range.data())}));
   }
 

@@ -31,6 +31,12 @@ class Ranges {
     if (found != all_.end() && found->second.owner == owner) all_.erase(found);
   }
 
+  /// Whoever owns it. False if no range begins there.
+  bool remove(const std::byte* first) {
+    const std::scoped_lock lock(mutex_);
+    return all_.erase(address_of(first)) != 0;
+  }
+
   /// A range that has some of these bytes, if any does.
   [[nodiscard]] AddressInfo find(std::span<const std::byte> range) const {
     const std::scoped_lock lock(mutex_);

@@ -150,7 +150,7 @@ class Stream {
 
   /// Has the stream's thread call `step` with the lane. A brief one waits for nothing.
   template <class Step>
-  Status hold(Step step, bool is_brief = false) const {
+  [[nodiscard]] Status hold(Step step, bool is_brief = false) const {
     GPUX_TRY(site().peer->status());
     auto guarded = [&own = lane(), held = std::move(step)]() mutable {
       const Status done = guard(Errc::out_of_memory, "no host memory for it", [&] { held(own); });
@@ -160,16 +160,16 @@ class Stream {
   }
 
   template <class Work>
-  Status later(Work work) const {
+  [[nodiscard]] Status later(Work work) const {
     return hold([held = std::move(work)](Lane& own) mutable { perform(own, held); });
   }
 
   template <class Work>
-  Status give(const Work& work) const {
+  [[nodiscard]] Status give(const Work& work) const {
     return give(lane().order_of(work));
   }
 
-  Status give(Order order) const {
+  [[nodiscard]] Status give(Order order) const {
     const auto send = [](Lane& own, const Order& ready) {
       own.make_room();
       own.give(ready);

@@ -96,6 +96,7 @@ class Graph {
   static Expected<std::shared_ptr<Graph>> instantiate(Device<B>& device, const Objects& objects,
                                                       const message::Instantiate& request) {
     GPUX_TRY(check_structure(request.steps));
+    if (request.steps.empty()) return failure(Errc::invalid_argument, "a graph has at least one step");
     auto graph = std::make_shared<Graph>(device, request.steps.size());
     PlanOf<B> plan{{}, request.options};
     for (const message::Step& given : request.steps) {
@@ -104,17 +105,18 @@ class Graph {
       GPUX_TRY(graph->charge(plan.steps.size(), work, given.after.size()));
       plan.steps.push_back({std::move(work), given.after});
     }
-    GPUX_TRY(auto made, device.with_room([&] { return device.state->backend.instantiate(plan); }));
+    GPUX_TRY(auto made, device.state->backend.instantiate(plan));
     graph->backend_ = std::make_unique<typename B::Graph>(std::move(made));
     return graph;
   }
 
-  Graph(Device<B>& device, std::size_t steps) : device_(device), footprint_(device.ledger), steps_(steps) {}
+  Graph(Device<B>& device, std::size_t steps)
+      : device_(device), footprint_(device.ledger), steps_(steps), shares_(steps) {}
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
   ~Graph() {
-    device_.state->reaper.release_after_work([dropped = std::move(backend_)] {});
+    device_.state->reaper.release_after_work([dropped = std::move(backend_), held = std::move(shares_)] {}, bytes_);
   }
 
   [[nodiscard]] Device<B>& device() const { return device_; }
@@ -148,7 +150,6 @@ class Graph {
 
   /// What is kept of a step.
   struct Step {
-    Allowance::Share share;
     std::shared_ptr<Kernel<B>> kernel;
     bool is_cooperative = false;
     message::Range grid;
@@ -160,7 +161,7 @@ class Graph {
     std::size_t bytes = least_charge + (edges * sizeof(std::uint32_t));
     if (const auto* launch = std::get_if<Launch>(&work)) bytes += launch->parameters.size();
     if (const auto* fill = std::get_if<step::Fill>(&work)) bytes += fill->pattern.size();
-    Allowance::Share& share = steps_[index].share;
+    Allowance::Share& share = shares_[index];
     const std::size_t before = share.get();
     if (bytes <= before) return {};
     GPUX_TRY(share, device_.common.allowances.code.take(bytes));
@@ -189,7 +190,7 @@ class Graph {
     }
     GPUX_TRY(auto kernel, objects.find<Kernel<B>>(given.launch.kernel, device_));
     GPUX_TRY(Launch launch, launch_of(*kernel, given));
-    steps_[index] = {{}, std::move(kernel), given.launch.cooperative, given.grid};
+    steps_[index] = {std::move(kernel), given.launch.cooperative, given.grid};
     return Work(std::move(launch));
   }
 
@@ -224,6 +225,7 @@ class Graph {
   Device<B>& device_;
   Footprint footprint_;
   std::vector<Step> steps_;
+  std::vector<Allowance::Share> shares_;  // Of each step.
   std::size_t bytes_ = 0;
   bool has_changed_ = false;
   std::unique_ptr<typename B::Graph> backend_;

@@ -18,7 +18,7 @@ struct SessionLimits {
 
 namespace server {
 
-inline constexpr std::size_t most_objects = std::size_t{1} << 22U;
+inline constexpr std::size_t most_objects = std::size_t{1} << 20U;
 inline constexpr std::size_t most_buffers = std::size_t{1} << 22U;
 inline constexpr std::size_t most_streams = 4096;
 
@@ -53,7 +53,7 @@ struct Allowances {
 
   Allowance memory;
   Allowance addresses{"bytes of addresses", std::size_t{1} << 45U};
-  Allowance code{"bytes of programs and graphs", std::size_t{2} << 30U};
+  Allowance code{"bytes of programs, graphs and textures", std::size_t{2} << 30U};
   Allowance streams{"streams", most_streams};
 };
 

@@ -117,7 +117,7 @@ class Requests {
 
   Expected<message::Nothing> answer(const message::Instantiate& request) {
     GPUX_TRY(const auto device, objects_.find<Device<B>>(request.device));
-    GPUX_TRY(auto graph, Graph<B>::instantiate(*device, objects_, request));
+    GPUX_TRY(auto graph, device->with_room([&] { return Graph<B>::instantiate(*device, objects_, request); }));
     GPUX_TRY(objects_.add(request.graph, std::move(graph)));
     return message::Nothing{};
   }

@@ -83,22 +83,28 @@ class Texture {
       GPUX_TRY(check_place(device.ledger, {layout.row_bytes(), layout.size[1]}, {request.address, description.pitch}));
       description.array = 0;
     }
+    GPUX_TRY(auto share, device.common.allowances.code.take(charge));
     GPUX_TRY(auto texture, device.state->backend.create_texture(description));
-    return std::make_shared<Texture>(device, std::move(texture));
+    return std::make_shared<Texture>(device, std::move(share), std::move(texture));
   }
 
-  Texture(Device<B>& device, typename B::Texture texture) : device_(device), texture_(std::move(texture)) {}
+  Texture(Device<B>& device, Allowance::Share share, typename B::Texture texture)
+      : device_(device), share_(std::move(share)), texture_(std::move(texture)) {}
   Texture(const Texture&) = delete;
   Texture& operator=(const Texture&) = delete;
 
   ~Texture() {
-    device_.state->reaper.release_after_work([dropped = std::move(texture_)] {});
+    device_.state->reaper.release_after_work([dropped = std::move(texture_), held = std::move(share_)] {});
   }
 
   [[nodiscard]] std::uint64_t handle() const { return texture_.handle(); }
 
  private:
+  /// It bounds those that were released, and wait for work, too.
+  static constexpr std::size_t charge = 1024;
+
   Device<B>& device_;
+  Allowance::Share share_;
   typename B::Texture texture_;
 };
 
