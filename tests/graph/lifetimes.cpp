@@ -69,6 +69,16 @@ TEST_CASE_FIXTURE(GraphFixture, "a graph is refused once any memory that it uses
   CHECK(stream.sync());
 }
 
+TEST_CASE_FIXTURE(GraphFixture, "a bare pointer's buffer is gone though its release still waits for the device") {
+  auto doomed = allocate<int>(device, 32, {.placement = Placement::exact}).value();
+  graph.add_launch({}, add, one_thread, doomed.address() + 1, 1).value();
+  const RunnableGraph<> runnable = graph.instantiate().value();
+  Gate gate(other);
+  doomed = {};
+  CHECK(fails(stream.launch(runnable), Errc::expired, "is gone"));
+  gate.open();
+}
+
 TEST_CASE_FIXTURE(GraphFixture, "a batch that copies nothing ties no memory to a graph") {
   auto doomed = stream.upload(all(1)).value();
   const GraphNode fill = graph.add_fill({}, values, 3).value();

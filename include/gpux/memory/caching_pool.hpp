@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -154,9 +156,12 @@ class CachingPool {
     return heap_.free_bytes();
   }
 
-  /// Nothing if `address` is in no cached slab; else the live buffer that holds it, or an empty range.
+  /// The live buffer of a cached slab that holds `address`; an empty range if the pool has the address and no buffer
+  /// does; and nothing if the backend must be asked.
   [[nodiscard]] std::optional<std::span<std::byte>> buffer_at(const std::byte* address) const {
     const std::scoped_lock lock(lock_);
+    const auto dropped = dropped_exact_.upper_bound(address);
+    if (dropped != dropped_exact_.end() && std::less_equal()(dropped->second, address)) return std::span<std::byte>();
     return heap_.buffer_at(address);
   }
 
@@ -304,7 +309,16 @@ class CachingPool {
   [[gnu::noinline]] void release_exact(Lot<B> lot) {
     const std::size_t bytes = lot.range.size();
     pending_exact_ += bytes;
-    auto release = [this, dropped = std::move(lot)]() mutable {
+    const std::byte* const end = lot.range.data() + bytes;
+    {
+      const std::scoped_lock lock(lock_);
+      dropped_exact_.emplace(end, lot.range.data());
+    }
+    auto release = [this, end, dropped = std::move(lot)]() mutable {
+      {  // First, since another buffer may soon have the address.
+        const std::scoped_lock lock(lock_);
+        dropped_exact_.erase(end);
+      }
       dropped.exact->tract->died(dropped.range);
       dropped.exact.reset();
       pending_exact_ -= dropped.range.size();
@@ -328,6 +342,7 @@ class CachingPool {
   std::shared_ptr<void> owner_;
   std::size_t peak_demand_ = 0;  // Of what is in use or pending, since the last trim.
   std::size_t unpolled_ = 0;     // Taken from the free blocks, while others were pending, since the last poll.
+  std::map<const std::byte*, const std::byte*> dropped_exact_;  // From end to start; the backend still has them.
   Heap<B> heap_{pooling_};
 };
 

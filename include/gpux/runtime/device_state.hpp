@@ -81,10 +81,11 @@ struct DeviceState {
     return kind == MemoryKind::pinned ? pinned_pool : managed_pool;
   }
 
-  /// Nothing if `address` is in no cached slab. A backend may know only the slab, and not its buffers.
+  /// Nothing if the backend must be asked. That may know only a slab, and not its buffers or that they were dropped.
   [[nodiscard]] std::optional<AddressInfo> locate_in_pools(const std::byte* address) const {
     for (const auto& [each, kind] :
-         {std::pair(&device_pool, AddressKind::device), std::pair(&pinned_pool, AddressKind::pinned)}) {
+         {std::pair(&device_pool, AddressKind::device), std::pair(&pinned_pool, AddressKind::pinned),
+          std::pair(&managed_pool, AddressKind::managed)}) {
       const auto buffer = each->buffer_at(address);
       if (buffer) return buffer->empty() ? AddressInfo() : AddressInfo{kind, buffer->data(), buffer->size()};
     }

@@ -64,9 +64,9 @@ class IndirectGraphs {
       return is_alike(entry) && entry.work.parameters == work.parameters &&
              entry.work.launch.block == work.launch.block && entry.work.launch.shared_bytes == work.launch.shared_bytes;
     };
-    if (const Place same = std::ranges::find_if(entries_, is_same); same != entries_.end()) return same;
+    if (const auto same = std::ranges::find_if(entries_, is_same); same != entries_.end()) return same;
 
-    const Place oldest = std::ranges::find_if(entries_, is_alike);
+    const auto oldest = std::ranges::find_if(entries_, is_alike);
     if (oldest != entries_.end() && stream_.timeline->has_passed(oldest->mark)) {
       GPUX_TRY(oldest->graph->update(0, work));
       oldest->work = std::move(work);
