@@ -180,7 +180,8 @@ class Decoder {
   template <class T>
   void read(std::optional<T>& value) {
     value.reset();
-    if (byte_up_to(1) != 0) read(value.emplace());
+    // To clang, a nested struct with default members may seem to have no default constructor.
+    if (byte_up_to(1) != 0) read(value.emplace(T{}));
   }
 
   template <class... Types>
