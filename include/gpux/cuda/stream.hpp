@@ -102,7 +102,7 @@ class Stream {
 
   Status submit(command::Callback callback) { return callbacks_.add(*context_, native_handle(), std::move(callback)); }
 
-  Status submit(command::Replay<Graph> replay) const { return replay.graph->launch(native_handle()); }
+  [[nodiscard]] Status submit(command::Replay<Graph> replay) const { return replay.graph->launch(native_handle()); }
 
   Expected<step::Foreign> capture(UniqueFunction<>& work) const {
     return context_->with([&] { return cuda::capture(*context_, native_handle(), work); });
