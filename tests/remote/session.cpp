@@ -58,7 +58,7 @@ struct Talk {
 
   [[nodiscard]] Status wait() const {
     GPUX_TRY(lane->finish());
-    return health->take_late();
+    return health->take_late(&lane->track()->failures());
   }
 
   template <class Work>
@@ -124,6 +124,16 @@ TEST_CASE_FIXTURE(Talk, "a command stays within one buffer, whatever its sizes w
 TEST_CASE_FIXTURE(Talk, "every command that failed is counted at the next wait, and the stream goes on") {
   for (int i = 0; i < 3; ++i) give(message::Wait{spare});
   CHECK(fails(run(message::Upload{{4}, {at}}, word), Errc::invalid_argument, "3 earlier commands failed"));
+  CHECK(wait().has_value());
+}
+
+TEST_CASE_FIXTURE(Talk, "a failure that another stream's wait has taken still fails the wait of its own") {
+  give(message::Wait{spare});
+  lane->settle();
+  const client::Lane other(lane->site(), 0);
+  CHECK(fails(health->take_late(&other.track()->failures()), Errc::invalid_argument, "no mark"));
+  CHECK(health->take_late(&other.track()->failures()).has_value());
+  CHECK(fails(wait(), Errc::invalid_argument, "no mark"));
   CHECK(wait().has_value());
 }
 
@@ -233,6 +243,49 @@ TEST_CASE_FIXTURE(Talk, "a stream past the limit fails its commands, and hangs n
   for (Id id = 1000; id < 1000 + server::most_streams; ++id) peer->tell(message::CreateStream{device, id});
   lane = std::make_unique<client::Lane>(lane->site(), 0);
   CHECK(fails(run(message::Fill{{4}, {at}, word}), Errc::out_of_memory, "4096 streams"));
+}
+
+/// A client with a download under way, and a server that says what it is told to.
+struct Misled {
+  Misled() { lane.download({pointer_to(4096), target.data(), word.size(), MemoryKind::device, MemoryKind::pinned}); }
+
+  template <class Message>
+  void say(const Message& message, Bytes data = {}) {
+    outbox.send(letter_of(message, data.size()), data);
+  }
+
+  /// How the connection ends, once the client has heard all that was said.
+  [[nodiscard]] Status end() {
+    say(message::Farewell{"all is said"});
+    peer->wait_until([] { return false; });
+    return peer->status();
+  }
+
+  static constexpr Position downloaded = command_weight + word.size();
+
+  std::array<std::byte, 2 * word.size()> target{};
+  std::array<std::unique_ptr<PairedChannel>, 2> ends = PairedChannel::make_pair();
+  Outbox outbox{*ends[1]};
+  std::shared_ptr<client::Peer> peer = client::Peer::start(std::move(ends[0]), Printer({})).value();
+  client::Lane lane{std::make_shared<client::Site>(peer, 100, nullptr, false), 0};
+};
+
+TEST_CASE_FIXTURE(Misled, "a server writes only what a download asked for, while that is under way") {
+  const std::array<std::byte, 8> longer{std::byte{1}};
+  const char* reason = "not asked for";
+  SUBCASE("more bytes") { say(message::Downloaded{lane.id(), downloaded}, longer); }
+  SUBCASE("another position") { say(message::Downloaded{lane.id(), downloaded + 1}, word); }
+  SUBCASE("another stream") { say(message::Downloaded{lane.id() + 1, downloaded}, word); }
+  SUBCASE("after its end") {
+    say(message::Reached{lane.id(), downloaded});
+    say(message::Downloaded{lane.id(), downloaded}, word);
+  }
+  SUBCASE("an end for downloads that are yet to come") {
+    say(message::Reached{lane.id(), downloaded + 1});
+    reason = "not given";
+  }
+  CHECK(fails(end(), Errc::disconnected, reason));
+  CHECK(target == decltype(target){});
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // The encoding of messages, which is a promise for ever.
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <random>
 #include <string>
 #include <vector>
@@ -9,6 +11,7 @@
 
 #include <gpux/remote/wire/graph_messages.hpp>
 #include <gpux/remote/wire/mail.hpp>
+#include <gpux/remote/wire/texture_messages.hpp>
 
 #include "support/fails.hpp"
 #include "support/memory_channel.hpp"
@@ -49,6 +52,34 @@ TEST_CASE("a message has the bytes that the protocol's page gives") {
         "0000000000000000"
         "01000000"
         "ab");
+}
+
+template <class Enum>
+bool count_up(std::initializer_list<Enum> all, int first = 0) {
+  return std::ranges::all_of(all, [&](Enum each) { return static_cast<int>(each) == first++; });
+}
+
+TEST_CASE("enumerators keep their numbers, so new ones go at the end") {
+  CHECK(count_up({Errc::invalid_argument, Errc::argument_mismatch, Errc::size_mismatch, Errc::out_of_range,
+                  Errc::expired, Errc::not_permitted, Errc::not_ready, Errc::not_found, Errc::out_of_memory,
+                  Errc::unsupported, Errc::compile_failed, Errc::kernel_fault, Errc::callback_failed, Errc::no_driver,
+                  Errc::io_failed, Errc::backend_failed, Errc::disconnected, Errc::access_denied},
+                 1));
+  CHECK(count_up({FaultKind::out_of_bounds, FaultKind::misaligned, FaultKind::uninitialized, FaultKind::race,
+                  FaultKind::stream_race, FaultKind::barrier, FaultKind::deadlock, FaultKind::assertion,
+                  FaultKind::trap, FaultKind::stack_overflow, FaultKind::illegal_instruction, FaultKind::time_limit}));
+  CHECK(count_up({Finding::Action::execute, Finding::Action::read, Finding::Action::write, Finding::Action::update,
+                  Finding::Action::wait}));
+  CHECK(count_up({Feature::cooperative_launch, Feature::stream_priorities, Feature::registered_memory,
+                  Feature::read_only_registered_memory, Feature::managed_memory, Feature::concurrent_managed_memory,
+                  Feature::driver_pool, Feature::mapped_memory}));
+  CHECK(count_up({Reuse::never, Reuse::after_work, Reuse::same_bounds, Reuse::in_order}));
+  CHECK(count_up({ChannelType::u8, ChannelType::s8, ChannelType::u16, ChannelType::s16, ChannelType::u32,
+                  ChannelType::s32, ChannelType::f16, ChannelType::f32}));
+  CHECK(count_up({Geometry::line, Geometry::plane, Geometry::volume, Geometry::lines, Geometry::planes, Geometry::cube,
+                  Geometry::cubes, Geometry::linear, Geometry::pitched}));
+  CHECK(count_up({Filter::point, Filter::linear}));
+  CHECK(count_up({AddressMode::clamp, AddressMode::border, AddressMode::wrap, AddressMode::mirror}));
 }
 
 TEST_CASE("an error arrives as it was, with its kind and its finding") {

@@ -42,6 +42,8 @@ class Mark {
     site_->peer->wait_until([this] { return is_reached(); });
   }
 
+  [[nodiscard]] Status seen_done() const { return site_->seen_done(id(), &track_->failures()); }
+
  private:
   [[nodiscard]] bool is_reached() const { return track_->reached() >= position_; }
 
@@ -89,7 +91,7 @@ class Event {
 
   [[nodiscard]] Status seen_done() const {
     const auto mark = latest();
-    return mark && mark->is_over() ? site_->seen_done(mark->id()) : site_->health->take_late();
+    return mark && mark->is_over() ? mark->seen_done() : site_->health->take_late(nullptr);
   }
 
   [[nodiscard]] Expected<std::chrono::nanoseconds> elapsed_since(const Event& start) const {

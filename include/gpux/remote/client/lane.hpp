@@ -2,10 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -63,23 +61,23 @@ class Lane {
 
   ~Lane() {
     peer().listener().forget(id());
-    track_->advance_to(std::numeric_limits<Position>::max());
+    track_->end();
   }
 
   [[nodiscard]] Id id() const { return lease_.id(); }
   [[nodiscard]] const std::shared_ptr<Site>& site() const { return site_; }
   [[nodiscard]] const std::shared_ptr<Track>& track() const { return track_; }
 
-  [[nodiscard]] bool is_settled() const { return track_->reached() >= sent_; }
+  [[nodiscard]] bool is_settled() const { return track_->reached() >= track_->sent(); }
 
   /// Waits for all that was sent.
-  void settle() const { wait_for(sent_); }
+  void settle() const { wait_for(track_->sent()); }
 
-  [[nodiscard]] bool has_room(Position weight) const { return sent_ + weight <= track_->reached() + window; }
+  [[nodiscard]] bool has_room(Position weight) const { return track_->sent() + weight <= track_->reached() + window; }
 
   void make_room() const {
     if (!has_room(0)) [[unlikely]]
-      wait_for(sent_ - (window / 4 * 3));
+      wait_for(track_->sent() - (window / 4 * 3));
   }
 
   template <class Work>
@@ -119,7 +117,7 @@ class Lane {
     for_each_piece(copy, [&](const command::Copy& piece) {
       const Order order = order_of(message::Download{box_of(piece), source_of(piece, array)});
       const std::scoped_lock lock(mutex_);
-      track_->expect(sent_ + order.weight, piece);
+      track_->expect(track_->sent() + order.weight, piece);
       give_locked(order, {});
     });
   }
@@ -130,6 +128,9 @@ class Lane {
     return site_->status();
   }
 
+  /// For a step that fails after its call has returned.
+  void fail(const Error& error) const { site_->health->note(error, &track_->failures()); }
+
  private:
   [[nodiscard]] Peer& peer() const { return lease_.peer(); }
 
@@ -138,7 +139,7 @@ class Lane {
   }
 
   Position give_locked(const Order& order, Bytes data) {
-    const Position position = sent_ += order.weight;
+    const Position position = track_->count(order.weight);
     if (data.size() <= largest_gathered) {
       peer().post(order.letter, data);
     } else {
@@ -163,7 +164,6 @@ class Lane {
   Lease lease_;
   std::shared_ptr<Track> track_ = std::make_shared<Track>();
   std::mutex mutex_;  // Keeps the wire in the order of the positions.
-  std::atomic<Position> sent_ = 0;
 };
 
 }  // namespace gpux::detail::remote::client

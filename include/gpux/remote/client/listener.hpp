@@ -125,7 +125,8 @@ class Listener {
   }
 
   Status take(const message::Reached& reached) {
-    if (const auto track = find(streams_, reached.stream)) track->advance_to(reached.position);
+    const auto track = find(streams_, reached.stream);
+    if (track && !track->advance_to(reached.position)) return nonsense("news of commands that it was not given");
     news_.wake_all();
     return {};
   }
@@ -150,7 +151,8 @@ class Listener {
 
   Status take(const message::Failed& failed) {
     if (const auto health = find(devices_, failed.device)) {
-      health->note(failed.failure.error());
+      const auto track = find(streams_, failed.stream);
+      health->note(failed.failure.error(), track ? &track->failures() : nullptr);
     } else {
       report(in_context(failed.failure.error(), channel_.peer()));
     }

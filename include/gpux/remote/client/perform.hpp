@@ -42,7 +42,7 @@ inline Status enter_callback(Lane& lane) {
 
 inline void perform(Lane& lane, command::Callback& callback) {
   const Status status = enter_callback(lane);
-  callback.function(status ? lane.site()->health->late() : status);
+  callback.function(status ? lane.site()->health->late(lane.track()->failures()) : status);
 }
 
 inline void perform(Lane& lane, const step::Call& call) {
@@ -91,7 +91,7 @@ inline void relay(Lane& source, Lane& target, const command::Copy& copy) {
     if (const Status read = source.finish(); !read) {
       // The source's fault is not the target's.
       const Errc code = read.error().code() == Errc::kernel_fault ? Errc::backend_failed : read.error().code();
-      target.site()->health->note(failure(code, "copy: the source's device failed: ", read.error().message()));
+      target.fail(failure(code, "copy: the source's device failed: ", read.error().message()));
       return;
     }
     target.upload(detour.out);

@@ -31,9 +31,9 @@ class Site {
   }
 
   /// The user has waited for an object's work, and is now told of the commands that failed.
-  [[nodiscard]] Status seen_done(Id object) const {
+  [[nodiscard]] Status seen_done(Id object, Failures* of_stream = nullptr) const {
     if (checks) peer->tell(message::Seen{object});
-    return health->take_late();
+    return health->take_late(of_stream);
   }
 
   /// Whether the server itself can order and copy between the two.

@@ -116,7 +116,7 @@ class Stream {
     return site().peer->status();
   }
 
-  [[nodiscard]] Status seen_done() const { return site().seen_done(lane().id()); }
+  [[nodiscard]] Status seen_done() const { return site().seen_done(lane().id(), &lane().track()->failures()); }
 
   void range_ready(std::span<std::byte> range) const {
     if (site().checks) static_cast<void>(give(message::Ready{address_of(range.data())}));  // It only serves the checks.
@@ -154,7 +154,7 @@ class Stream {
     GPUX_TRY(site().peer->status());
     auto guarded = [&own = lane(), held = std::move(step)]() mutable {
       const Status done = guard(Errc::out_of_memory, "no host memory for it", [&] { held(own); });
-      if (!done) own.site()->health->note(done.error());
+      if (!done) own.fail(done.error());
     };
     return backlog().push(std::move(guarded), is_brief);
   }

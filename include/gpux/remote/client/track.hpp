@@ -1,14 +1,16 @@
-// How far a server's stream has come, and the downloads that it still owes.
+// How far a server's stream has come, the downloads that it still owes, and what has failed on it.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <deque>
+#include <limits>
 #include <mutex>
 #include <optional>
 
 #include <gpux/core/commands.hpp>
+#include <gpux/remote/client/health.hpp>
 #include <gpux/remote/wire/boxes.hpp>
 #include <gpux/remote/wire/messages.hpp>
 
@@ -18,6 +20,11 @@ namespace gpux::detail::remote::client {
 class Track {
  public:
   [[nodiscard]] Position reached() const { return reached_; }
+  [[nodiscard]] Position sent() const { return sent_; }
+  [[nodiscard]] Failures& failures() { return failures_; }
+
+  /// Before the command leaves. Gives the position after it.
+  Position count(Position weight) { return sent_ += weight; }
 
   /// The download that takes the stream to `position` is for the target of `copy`.
   void expect(Position position, const command::Copy& copy) {
@@ -41,11 +48,15 @@ class Track {
     });
   }
 
-  void advance_to(Position position) {
-    const std::scoped_lock lock(mutex_);
-    while (!downloads_.empty() && downloads_.front().position <= position) downloads_.pop_front();
-    if (position > reached_) reached_ = position;
+  /// False past what was sent: a later download would count as done, and its data could then land in freed memory.
+  [[nodiscard]] bool advance_to(Position position) {
+    if (position > sent_) return false;
+    pass(position);
+    return true;
   }
+
+  /// The stream is gone, and so nothing waits for it.
+  void end() { pass(std::numeric_limits<Position>::max()); }
 
  private:
   struct Download {
@@ -53,7 +64,15 @@ class Track {
     command::Copy copy;
   };
 
+  void pass(Position position) {
+    const std::scoped_lock lock(mutex_);
+    while (!downloads_.empty() && downloads_.front().position <= position) downloads_.pop_front();
+    if (position > reached_) reached_ = position;
+  }
+
+  std::atomic<Position> sent_ = 0;
   std::atomic<Position> reached_ = 0;
+  Failures failures_;
   mutable std::mutex mutex_;
   std::deque<Download> downloads_;
 };

@@ -42,8 +42,8 @@ struct Common {
   Common(Channel& channel, const SessionLimits& limits) : outbox(channel), allowances(limits) {}
 
   /// It reaches the client before any later news of a stream.
-  void tell_failure(Id device, const Error& error) {
-    outbox.send(letter_of(message::Failed{device, Failure::of(error)}));
+  void tell_failure(const Error& error, Id device = 0, Id stream = 0) {
+    outbox.send(letter_of(message::Failed{device, Failure::of(error), stream}));
   }
 
   Outbox outbox;

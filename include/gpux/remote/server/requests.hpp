@@ -30,7 +30,7 @@ class Requests {
  public:
   Requests(Common& common, typename B::Options options) : common_(common), options_(std::move(options)) {
     options_.on_unobserved_error = [&common](const Error& error) {
-      if (error.code() != Errc::kernel_fault) common.tell_failure(0, error);  // Each stream tells of a fault.
+      if (error.code() != Errc::kernel_fault) common.tell_failure(error);  // Each stream tells of a fault.
     };
   }
 
@@ -108,9 +108,8 @@ class Requests {
   Expected<std::int64_t> answer(const message::AskElapsed& request) {
     GPUX_TRY(const auto start, objects_.find<Mark<B>>(request.start));
     GPUX_TRY(const auto end, objects_.find<Mark<B>>(request.end, start->device()));
-    if (!start->event || !end->event || !start->is_timed || !end->is_timed || !start->is_told() || !end->is_told()) {
-      return failure(Errc::invalid_argument, "a mark is not timed, or has not been reached");
-    }
+    GPUX_TRY(start->check_has_time());
+    GPUX_TRY(end->check_has_time());
     GPUX_TRY(const auto time, end->event->elapsed_since(*start->event));
     return std::int64_t{time.count()};
   }

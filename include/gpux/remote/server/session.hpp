@@ -92,7 +92,7 @@ class Session {
     stream->advance(weight);
     unreported_ += weight;
     const Status done = Commands<B>(*stream, requests_.objects(), inbox_).run(command.work);
-    if (!done) common_.tell_failure(stream->device().id, done.error());
+    if (!done) stream->tell_failure(done.error());
     return {};
   }
 

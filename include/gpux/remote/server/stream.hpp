@@ -29,8 +29,16 @@ struct Mark {
 
   [[nodiscard]] Device<B>& device() const { return owner; }
 
-  /// Whether the client has been told that the stream came here.
+  /// Whether the client has been told that the stream came here. It may hear that a moment before this is true.
   [[nodiscard]] bool is_told() const { return told.count() > 0; }
+
+  [[nodiscard]] Status check_has_time() const {
+    if (is_timed && event) {
+      const Expected<bool> is_done = event->is_done();
+      if (is_done.has_error() || *is_done) return {};  // A profile may still read the times from before a fault.
+    }
+    return failure(Errc::invalid_argument, "a mark is not timed, or has not been reached");
+  }
 
   Device<B>& owner;
   bool is_timed;
@@ -62,6 +70,8 @@ class Stream {
     GPUX_TRY(StreamState<B>* const running, state());
     return running->submit(operation, std::move(command));
   }
+
+  void tell_failure(const Error& error) const { device_.common.tell_failure(error, device_.id, id_); }
 
   /// Counts a command, whether or not it succeeds.
   void advance(Position weight) {
@@ -98,7 +108,7 @@ class Stream {
   }
 
   void report_at(const SharedMark& mark) {
-    if (const Status recorded = record(*mark); !recorded) device_.common.tell_failure(device_.id, recorded.error());
+    if (const Status recorded = record(*mark); !recorded) tell_failure(recorded.error());
     const auto due = std::make_shared<Report>(std::exchange(next_, Report{.position = next_.position}));
     const auto tell = [this, due, mark] { make(*due, *mark); };
     if (running_ && reports_.push(tell, false)) return;
@@ -158,7 +168,7 @@ class Stream {
     if (done) {
       for (const Delivery& each : due.deliveries) send(each);
     } else {
-      common.tell_failure(device_.id, done.error());
+      tell_failure(done.error());
     }
     due.kept.clear();
     common.outbox.post(letter_of(message::Reached{id_, due.position}));

@@ -363,12 +363,13 @@ struct Printed {
   void fields(auto& list) { list(text); }
 };
 
-/// A command failed, or a kernel did. Without a device, it is the fault of no call.
+/// A command failed, or a kernel did. Without a device and a stream, it is the fault of no call.
 struct Failed {
   static constexpr Kind kind = 196;
   Id device = 0;
   Failure failure{};
-  void fields(auto& list) { list(device, failure); }
+  Id stream = 0;
+  void fields(auto& list) { list(device, failure, stream); }
 };
 
 /// Why the server ends the connection.
