@@ -151,7 +151,7 @@ template <class... T, template <class> class Where, class B, std::integral... Co
   return allocate_together<T...>(where, AllocateOptions{}, counts...);
 }
 
-/// `count` elements of pinned memory, with no particular values. Kernels reach it too.
+/// `count` elements of pinned memory, with no particular values. Kernels reach it with `Feature::mapped_memory`.
 template <class T, class B>
 [[nodiscard]] Expected<HostBuffer<T, B>> allocate_pinned(const Device<B>& device, std::size_t count,
                                                          AllocateOptions options = {}) {
