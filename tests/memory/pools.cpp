@@ -70,6 +70,8 @@ TEST_CASE_FIXTURE(Fixture, "a buffer that is dropped while another stream reads 
   auto reader = device.create_stream().value();
   const auto result = allocate<int>(device, 64).value();
   auto input = stream.upload(Ints(64, 1)).value();
+  stream.copy(input, result).value();  // The driver's first such copy holds up other streams.
+  stream.fill(result, 0).value();
   stream.sync().value();
   Gate gate(reader);
   reader.copy(input, result).value();
