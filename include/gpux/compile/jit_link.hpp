@@ -13,6 +13,7 @@
 #include <gpux/compile/settings.hpp>
 #include <gpux/compile/toolkit.hpp>
 #include <gpux/compile/unit.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/handle.hpp>
 #include <gpux/ptx/text.hpp>
 
@@ -46,6 +47,7 @@ class JitLink {
   /// `Errc::unsupported` if it does not take the flags, or is too old for the architecture or the PTX.
   [[nodiscard]] Expected<Output> link(const std::vector<Unit>& parts, std::string_view program,
                                       const Words& flags) const {
+    const Forks::Delay delay = Forks::delay();
     Job job = nullptr;
     int result = create_(&job, static_cast<std::uint32_t>(flags.size()), pointers_to(flags).data());
     const Handle<Job, DestroyJob> owner(job, {destroy_});

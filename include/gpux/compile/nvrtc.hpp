@@ -10,6 +10,7 @@
 #include <gpux/compile/places.hpp>
 #include <gpux/compile/settings.hpp>
 #include <gpux/compile/unit.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/handle.hpp>
 
 namespace gpux::detail::compile {
@@ -47,6 +48,7 @@ class Nvrtc {
   /// `toolkit_folders` have the toolkit's headers.
   [[nodiscard]] Expected<Output> compile(const Unit& unit, const Words& expressions, const Settings& settings,
                                          const Words& toolkit_folders) const {
+    const Forks::Delay delay = Forks::delay();
     std::vector<const char*> texts;
     std::vector<const char*> names;
     for (const Header& header : settings.options.headers) {

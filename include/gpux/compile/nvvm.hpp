@@ -9,6 +9,7 @@
 #include <gpux/compile/output.hpp>
 #include <gpux/compile/settings.hpp>
 #include <gpux/compile/unit.hpp>
+#include <gpux/core/fork.hpp>
 #include <gpux/core/handle.hpp>
 
 namespace gpux::detail::compile {
@@ -63,6 +64,7 @@ class Nvvm {
 
  private:
   [[nodiscard]] Expected<Output> compile_with(const Words& flags, const Unit& unit, std::string_view libdevice) const {
+    const Forks::Delay delay = Forks::delay();
     Job job = nullptr;
     int result = create_(&job);
     const Handle<Job, DestroyJob> owner(job, {destroy_});
