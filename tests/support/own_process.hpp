@@ -13,11 +13,16 @@
 
 namespace gpux::test {
 
-/// Start a test, whose name has no comma, with `if (ran_in_own_process()) return;`.
-inline bool ran_in_own_process() {
+/// After so long, a test's own process is taken to hang, and is ended.
+inline constexpr unsigned hang_seconds = 120;
+
+/// Start a test, whose name has no comma, with `if (ran_in_own_process()) return;`. `extra` is a further NAME=VALUE
+/// for its environment.
+inline bool ran_in_own_process(std::string extra = "") {
   const std::string variable = "GPUX_TEST_PIPE";
   if (const char* pipe = std::getenv(variable.c_str())) {  // NOLINT(concurrency-mt-unsafe)
     REQUIRE(write(std::stoi(pipe), "!", 1) == 1);          // A child that finds no such test succeeds too.
+    alarm(hang_seconds);
     return false;
   }
 
@@ -25,6 +30,7 @@ inline bool ran_in_own_process() {
   REQUIRE(pipe(ends.data()) == 0);
   std::string setting = variable + '=' + std::to_string(ends[1]);
   std::vector<char*> environment{setting.data()};
+  if (!extra.empty()) environment.push_back(extra.data());
   for (char** entry = environ; *entry != nullptr; ++entry) environment.push_back(*entry);
   environment.push_back(nullptr);
 

@@ -1,14 +1,12 @@
 // Whole kernels as compiled code: they must do what they do in the interpreter, and mostly stay compiled.
-#include <charconv>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-#include <gpux/core/environment.hpp>
-
 #include "host/interpreter/small_kernel.hpp"
 #include "host/jit/random_program.hpp"
 #include "support/llvm.hpp"
+#include "support/setting.hpp"
 
 namespace gpux::test {
 namespace {
@@ -54,12 +52,6 @@ Words handed_over_result(const SmallKernel& small) {
 
 bool faults_with(const SmallKernel& small, std::string_view part) {
   return ending_of(small).error.find(part) != std::string::npos;
-}
-
-std::uint32_t setting(const char* name, std::uint32_t otherwise) {
-  const std::string_view text = detail::environment(name);
-  std::from_chars(text.data(), text.data() + text.size(), otherwise);
-  return otherwise;
 }
 
 TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
