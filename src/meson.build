@@ -1,9 +1,10 @@
-# Debugging a program should not slow its kernels down. Under a sanitizer, more than -O1 costs more than it saves.
+# Debugging a program should not slow its kernels down. Under a sanitizer, more than -O1 costs more than it saves,
+# and ThreadSanitizer's tests run too few kernels even for that.
 engine_options = []
 if get_option('optimization') in ['0', 'g']
   if meson.is_subproject()
     engine_options = ['optimization=2']
-  elif get_option('b_sanitize') != 'none'
+  elif get_option('b_sanitize') not in ['none', 'thread']
     engine_options = ['optimization=1']
   endif
 endif

@@ -24,6 +24,21 @@ foreach folder : run_command('sh', '-c', 'cd "$MESON_SOURCE_ROOT/$MESON_SUBDIR" 
   subdir(folder)
 endforeach
 
+# ThreadSanitizer gets only the files in which threads meet, and a small server.
+if get_option('b_sanitize') == 'thread'
+  meeting = files(
+    'api/lifetimes.cpp', 'api/streams.cpp', 'cache/store.cpp', 'core/worker_pool.cpp', 'load/exit.cpp',
+    'memory/pools.cpp', 'memory/reaper.cpp', '../tools/gpux/cache.cpp',
+  )
+  tests = {'load': tests['load'], 'threads': meeting}
+  test_deps = {'threads': test_deps['cache']}
+  test_variants = {'load-checked': test_variants['load-checked']}
+  remote_tests = {'load': remote_tests['load']}
+  remote_variants = {}
+  gpu_tests = {}
+  gpux_command = executable('test-server', 'load/server.cpp', dependencies: [neutral_dep, network_dep])
+endif
+
 # No test touches the user's cache. The examples, and programs started by hand, share a folder.
 test_caches = meson.project_build_root() / 'test-caches'
 if not meson.is_subproject()
@@ -48,7 +63,7 @@ test_main_dep = declare_dependency(
 # Most of a test's compile time goes into headers, so the files of a program are compiled as one, and programs that use
 # the same headers share an executable. A program that is in no group has its own.
 groups = {
-  'device': ['api', 'client', 'compile', 'conformance', 'cuda', 'difftest', 'graph', 'host-check', 'host-interpreter', 'jit-kernels', 'manual', 'profile', 'profile-cuda', 'session', 'textures', 'transfers'],
+  'device': ['api', 'client', 'compile', 'conformance', 'cuda', 'difftest', 'graph', 'host-check', 'host-interpreter', 'jit-kernels', 'load', 'manual', 'process', 'profile', 'profile-cuda', 'session', 'textures', 'threads', 'transfers'],
   'parts': ['core', 'host-ops', 'host-ops-warp', 'jit-lanes', 'machine-code', 'memory', 'ptx'],
 }
 group_of = {}

@@ -2,6 +2,7 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
@@ -80,6 +81,7 @@ class Variables {
 
 template <class Work>
 pid_t start_child(Work work) {
+  static_cast<void>(std::fflush(nullptr));  // ThreadSanitizer makes `_exit` write what is buffered.
   const pid_t child = fork();
   REQUIRE(child >= 0);
   if (child == 0) _exit(work() ? 0 : 1);
