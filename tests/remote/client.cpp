@@ -9,11 +9,14 @@
 #include <utility>
 #include <vector>
 
+#include <unistd.h>
+
 #include <gpux/core/environment.hpp>
 #include <gpux/dlpack.hpp>
 
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
+#include "support/printed.hpp"
 
 namespace gpux::test {
 namespace {
@@ -47,6 +50,18 @@ TEST_CASE("what kernels print is shown at the client by the time of the wait") {
     for (int i = 0; i < threads; ++i) expected += detail::concat("hello ", threads * 1000, '\n');
     CHECK((printed == expected));
   }
+}
+
+TEST_CASE_FIXTURE(Fixture, "the client learns which assertion failed, from the error or on standard error") {
+  const Printed printed;
+  const int former = dup(STDERR_FILENO);
+  printed.take_over(STDERR_FILENO);
+  Status status = stream.launch(kernel("insist"), one_thread, 0);
+  if (status) status = stream.sync();
+  dup2(former, STDERR_FILENO);
+  close(former);
+  REQUIRE(fails(status, Errc::kernel_fault));
+  CHECK((status.error().message() + printed.text()).find("`truth` failed") != std::string::npos);
 }
 
 TEST_CASE("work runs though nobody waits or flushes") {

@@ -2,6 +2,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -286,6 +287,35 @@ TEST_CASE_FIXTURE(Misled, "a server writes only what a download asked for, while
   }
   CHECK(fails(end(), Errc::disconnected, reason));
   CHECK(target == decltype(target){});
+}
+
+TEST_CASE("a lost server fails all later calls, and is reported only if none of them returned it") {
+  const Error loss(Errc::disconnected, "lost it");
+  for (const bool is_returned : {false, true}) {
+    int reports = 0;
+    ErrorLog errors(std::make_shared<Reporter>([&](const Error&) { ++reports; }));
+    errors.unobserved(loss);
+    if (is_returned) errors.returned(loss);
+    errors.unobserved(loss);
+    errors.report_unknown_fault();
+    CHECK(reports == (is_returned ? 0 : 1));
+    CHECK(fails(errors.admit("allocate"), Errc::disconnected));
+  }
+}
+
+TEST_CASE("what a driver writes to standard error is sent as such") {
+  const auto [near, far] = PairedChannel::make_pair();
+  Outbox outbox(*far);
+  {
+    server::Output output(outbox, stderr);
+    output.capture().value();
+    static_cast<void>(std::fputs("it failed", stderr));
+  }
+  Inbox inbox(*near);
+  REQUIRE(inbox.next().value() == message::Printed::kind);
+  const auto printed = decode<message::Printed>(inbox.record()).value();
+  CHECK(printed.text == "it failed");
+  CHECK(printed.is_error);
 }
 
 }  // namespace

@@ -17,12 +17,13 @@
 #include <vector>
 
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <gpux/core/read_file.hpp>
+
+#include "support/printed.hpp"
 
 namespace gpux::test {
 
@@ -103,27 +104,6 @@ class Process {
 
  private:
   pid_t id_ = 0;
-};
-
-/// Keeps what a process prints, without ever holding it up.
-class Printed {
- public:
-  Printed() = default;
-  Printed(const Printed&) = delete;
-  Printed& operator=(const Printed&) = delete;
-  ~Printed() { close(descriptor_); }
-
-  void take_over(int descriptor) const {
-    fcntl(descriptor_, F_SETFL, O_APPEND);
-    dup2(descriptor_, descriptor);
-  }
-
-  [[nodiscard]] std::string text() const {
-    return detail::read_file(detail::concat("/proc/self/fd/", descriptor_)).value();
-  }
-
- private:
-  int descriptor_ = memfd_create("printed", MFD_CLOEXEC);
 };
 
 class ServerProcess {

@@ -1,8 +1,11 @@
 // gpux serve: lets programs on other machines use this one's devices.
 #include <csignal>
 #include <cstdio>
+#include <string>
 #include <string_view>
+#include <tuple>
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -25,9 +28,10 @@ void announce(std::string_view address) {
 }
 
 /// Drops the line if no one reads them: anyone can cause one, and must not be able to stop the server by that.
-void log_line(std::string_view line) {
-  pollfd room{STDERR_FILENO, POLLOUT, 0};
-  if (poll(&room, 1, 0) == 1) static_cast<void>(std::fputs(detail::concat("gpux: ", line, '\n').c_str(), stderr));
+void log_line(int log, std::string_view line) {
+  const std::string text = detail::concat("gpux: ", line, '\n');
+  pollfd room{log, POLLOUT, 0};
+  if (poll(&room, 1, 0) == 1) std::ignore = write(log, text.data(), text.size());
 }
 
 }  // namespace
@@ -35,7 +39,9 @@ void log_line(std::string_view line) {
 Status serve(const ServeRequest& request) {
   ServerOptions options = request.server;
   options.on_listening = announce;
-  options.on_log = log_line;
+  // A copy, since the standard error of a client's process may lead to the client.
+  const int log = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  options.on_log = [log](std::string_view line) { log_line(log, line); };
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));  // Whoever reads the log may leave.
   if (request.backend == "host") return gpux::serve<Host>(options, host_options(request.host));
   GPUX_TRY(request.host.refuse_if_set());

@@ -41,15 +41,18 @@ class Reporter {
   ErrorHandler handler_;
 };
 
-/// One device's errors. A kernel fault comes up again and again, and must be told once at least: so it is reported only
-/// if, in the end, no call has returned it.
+/// Whether a device stays failed after such an error.
+constexpr bool is_lasting(Errc code) { return code == Errc::kernel_fault || code == Errc::disconnected; }
+
+/// One device's errors. A fault, of a kernel or of the way to a server, comes up again and again, and must be told once
+/// at least: so it is reported only if, in the end, no call has returned it.
 class ErrorLog {
  public:
   explicit ErrorLog(std::shared_ptr<Reporter> reporter) : reporter_(std::move(reporter)) {}
 
   /// Notes an error that is on its way to a caller.
   [[gnu::cold, gnu::noinline]] void returned(const Error& error) {
-    if (error.code() != Errc::kernel_fault) return;
+    if (!is_lasting(error.code())) return;
     remember(error);
     is_known_.store(true, std::memory_order_release);
   }
@@ -88,7 +91,7 @@ class ErrorLog {
   [[gnu::cold, gnu::noinline]] void report_or_remember(const Error& error) noexcept {
     // At exit the driver may go before a static object does, and has then released everything itself.
     if (error.code() == Errc::no_driver) return;
-    if (error.code() == Errc::kernel_fault) {
+    if (is_lasting(error.code())) {
       remember(error);
     } else {
       reporter_->report(error);

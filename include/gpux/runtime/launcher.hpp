@@ -31,8 +31,8 @@ template <class B>
   const std::byte* pointer = nullptr;
   std::memcpy(static_cast<void*>(&pointer), argument.value, sizeof pointer);
   if (pointer == nullptr || device.backend.may_reach(pointer)) return {};
-  return failure(Errc::argument_mismatch,
-                 "it is a host pointer, or points into no live buffer of this device; upload or register the data");
+  return failure(Errc::argument_mismatch, "it is a host pointer, or points into no live buffer of this device; upload ",
+                 Distant<B> ? "the data" : "or register the data");
 }
 
 /// The argument is an address, and any span has been checked.

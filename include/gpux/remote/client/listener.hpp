@@ -5,6 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdio>
 #include <deque>
 #include <map>
 #include <memory>
@@ -145,7 +146,11 @@ class Listener {
   }
 
   Status take(const message::Printed& printed) {
-    if (const Status shown = print_(printed.text); !shown) report(shown.error());
+    if (printed.is_error) {
+      static_cast<void>(std::fwrite(printed.text.data(), 1, printed.text.size(), stderr));
+    } else if (const Status shown = print_(printed.text); !shown) {
+      report(shown.error());
+    }
     return {};
   }
 

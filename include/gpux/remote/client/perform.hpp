@@ -89,9 +89,8 @@ inline void relay(Lane& source, Lane& target, const command::Copy& copy) {
     const Detour detour(pieces[i], way.data(), MemoryKind::ordinary);
     source.download(detour.in);
     if (const Status read = source.finish(); !read) {
-      // The source's fault is not the target's.
-      const Errc code = read.error().code() == Errc::kernel_fault ? Errc::backend_failed : read.error().code();
-      target.fail(failure(code, "copy: the source's device failed: ", read.error().message()));
+      // Its own code would fail the target's device for good.
+      target.fail(failure(Errc::backend_failed, "copy: the source's device failed: ", read.error().message()));
       return;
     }
     target.upload(detour.out);

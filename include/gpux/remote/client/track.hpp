@@ -29,7 +29,9 @@ class Track {
   /// The download that takes the stream to `position` is for the target of `copy`.
   void expect(Position position, const command::Copy& copy) {
     const std::scoped_lock lock(mutex_);
-    downloads_.push_back({position, copy});
+    const Bounds target{address_of(copy.to), address_of(copy.to) + reach_of(box_of(copy), target_of(copy))};
+    hull_ = downloads_.empty() ? target : Bounds{std::min(hull_.begin, target.begin), std::max(hull_.end, target.end)};
+    downloads_.push_back({position, copy, target});
   }
 
   [[nodiscard]] std::optional<command::Copy> expected(Position position) const {
@@ -42,10 +44,8 @@ class Track {
   /// Whether a download may yet write to these bytes of the client's.
   [[nodiscard]] bool will_write(Address first, std::size_t bytes) const {
     const std::scoped_lock lock(mutex_);
-    return std::ranges::any_of(downloads_, [&](const Download& each) {
-      const message::Place target = target_of(each.copy);
-      return target.address < first + bytes && first < target.address + reach_of(box_of(each.copy), target);
-    });
+    const auto is_met = [&](const Bounds& target) { return target.begin < first + bytes && first < target.end; };
+    return is_met(hull_) && std::ranges::any_of(downloads_, is_met, &Download::target);
   }
 
   /// False past what was sent: a later download would count as done, and its data could then land in freed memory.
@@ -59,9 +59,15 @@ class Track {
   void end() { pass(std::numeric_limits<Position>::max()); }
 
  private:
+  struct Bounds {
+    Address begin = 0;
+    Address end = 0;
+  };
+
   struct Download {
     Position position;
     command::Copy copy;
+    Bounds target;
   };
 
   void pass(Position position) {
@@ -75,6 +81,7 @@ class Track {
   Failures failures_;
   mutable std::mutex mutex_;
   std::deque<Download> downloads_;
+  Bounds hull_;  // Around their targets, which spares most uploads a look at each of thousands.
 };
 
 }  // namespace gpux::detail::remote::client

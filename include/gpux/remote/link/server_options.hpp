@@ -38,7 +38,7 @@ struct ServerOptions {
   /// Is told the `HOST:PORT` in use, once clients can connect.
   std::function<void(std::string_view)> on_listening{};
   /// Takes a line on each client that comes, goes or is refused. It runs in the server's process or in the client's,
-  /// and must not block.
+  /// and must not block. In the client's, standard output leads to the client, and with CUDA so does standard error.
   std::function<void(std::string_view)> on_log{};
 };
 

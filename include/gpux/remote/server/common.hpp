@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <cstdio>
 
 #include <gpux/core/error.hpp>
 #include <gpux/core/signal.hpp>
@@ -47,7 +48,8 @@ struct Common {
   }
 
   Outbox outbox;
-  Output output{outbox};
+  Output output{outbox, stdout};
+  Output error_output{outbox, stderr};
   Allowances allowances;
   Burden burden;
 };

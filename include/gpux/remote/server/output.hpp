@@ -1,4 +1,5 @@
-// Sends a client what its kernels print. Drivers print only to standard output, and each client has its own process.
+// Sends a client what its kernels print. Drivers print only to the standard streams, and each client has its own
+// process.
 #pragma once
 
 #include <array>
@@ -23,28 +24,29 @@ namespace gpux::detail::remote::server {
 /// Any thread may use it.
 class Output {
  public:
-  explicit Output(Outbox& outbox) : outbox_(outbox) {}
+  /// `stream` is `stdout` or `stderr`.
+  Output(Outbox& outbox, std::FILE* stream) : outbox_(outbox), stream_(stream) {}
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
   ~Output() {
     if (former_ >= 0) {
-      static_cast<void>(std::fflush(stdout));
-      dup2(former_, STDOUT_FILENO);  // That ends the pipe, and so the thread.
+      static_cast<void>(std::fflush(stream_));
+      dup2(former_, fileno(stream_));  // That ends the pipe, and so the thread.
       close(former_);
     }
     if (pump_.joinable()) pump_.join();
     if (pipe_ >= 0) close(pipe_);
   }
 
-  /// Takes over the process's standard output. Until then this does nothing.
+  /// Takes over the stream. Until then this does nothing.
   Status capture() {
-    static_cast<void>(std::fflush(stdout));
+    static_cast<void>(std::fflush(stream_));
     std::array<int, 2> ends{};
-    former_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    former_ = fcntl(fileno(stream_), F_DUPFD_CLOEXEC, 0);
     if (former_ < 0 || pipe2(ends.data(), O_CLOEXEC) != 0) return refusal();
     pipe_ = ends[0];
-    const bool is_set = fcntl(pipe_, F_SETFL, O_NONBLOCK) == 0 && dup2(ends[1], STDOUT_FILENO) >= 0;
+    const bool is_set = fcntl(pipe_, F_SETFL, O_NONBLOCK) == 0 && dup2(ends[1], fileno(stream_)) >= 0;
     close(ends[1]);
     if (!is_set) return refusal();
     return guard(Errc::out_of_memory, "cannot start a thread", [this] { pump_ = std::thread([this] { pump(); }); });
@@ -53,12 +55,12 @@ class Output {
   /// Returns once all that has been printed is on its way.
   void drain() {
     if (pipe_ < 0) return;
-    static_cast<void>(std::fflush(stdout));
+    static_cast<void>(std::fflush(stream_));
     forward();
   }
 
  private:
-  static Error refusal() { return failure(Errc::io_failed, "cannot capture standard output: error ", errno); }
+  static Error refusal() { return failure(Errc::io_failed, "cannot capture what kernels print: error ", errno); }
 
   /// Keeps the pipe from filling, which would stop the printer.
   void pump() {
@@ -74,7 +76,7 @@ class Output {
     while (true) {
       const ssize_t count = read(pipe_, text_.data(), text_.size());  // NOLINT(*-BlockInCriticalSection): it cannot
       if (count > 0) {
-        outbox_.send(letter_of(message::Printed{std::string(text_.data(), static_cast<std::size_t>(count))}));
+        outbox_.send(letter_of(message::Printed{{text_.data(), static_cast<std::size_t>(count)}, stream_ == stderr}));
       } else if (count == 0 || errno != EINTR) {
         return count != 0 && errno == EAGAIN;
       }
@@ -82,6 +84,7 @@ class Output {
   }
 
   Outbox& outbox_;
+  std::FILE* stream_;
   int former_ = -1;
   int pipe_ = -1;
   std::mutex mutex_;

@@ -40,8 +40,13 @@ class Session {
   Session(Channel& channel, typename B::Options options, const SessionLimits& limits)
       : channel_(channel), inbox_(channel), common_(channel, limits), requests_(common_, std::move(options)) {}
 
-  /// From now on the process's standard output goes to the client.
-  Status capture_output() { return common_.output.capture(); }
+  /// From now on the process's standard output goes to the client. So does standard error, where a driver prints by
+  /// itself: it tells only there which `assert` failed.
+  Status capture_output() {
+    constexpr bool is_driver = !requires(typename B::Options options) { options.on_print; };
+    if (is_driver) GPUX_TRY(common_.error_output.capture());
+    return common_.output.capture();
+  }
 
   /// Returns when the connection is over, with the reason.
   Error run() {

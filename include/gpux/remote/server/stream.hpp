@@ -165,6 +165,7 @@ class Stream {
     const Status done = wait_for_work(mark);
     for (const SharedMark& earlier : due.awaited) earlier->told.wait_for(1);
     common.output.drain();
+    if (!done) common.error_output.drain();
     if (done) {
       for (const Delivery& each : due.deliveries) send(each);
     } else {

@@ -360,7 +360,8 @@ struct Downloaded {
 struct Printed {
   static constexpr Kind kind = 195;
   std::string text{};
-  void fields(auto& list) { list(text); }
+  bool is_error = false;  ///< It is for standard error, where a driver tells of a failed `assert`.
+  void fields(auto& list) { list(text, is_error); }
 };
 
 /// A command failed, or a kernel did. Without a device and a stream, it is the fault of no call.
