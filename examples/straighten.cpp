@@ -80,8 +80,8 @@ gpux::Status straighten(Picture& picture, double degrees) {
   GPUX_TRY(auto sharpen, program.kernel("sharpen"));
 
   const gpux::Extents extents{picture.height, picture.width};
-  GPUX_TRY(auto photo, gpux::allocate_array<Pixel>(device, extents));
-  GPUX_TRY(auto turned, gpux::allocate_array<std::array<float, 4>>(device, extents));
+  GPUX_TRY(auto photo, gpux::allocate_texels<Pixel>(device, extents));
+  GPUX_TRY(auto turned, gpux::allocate_texels<std::array<float, 4>>(device, extents));
   GPUX_TRY(auto pixels, gpux::allocate<Pixel>(stream, picture.pixels.size()));
   GPUX_TRY(auto from_photo, gpux::create_texture(device, photo,
                                                  {.filter = gpux::Filter::linear,

@@ -104,7 +104,7 @@ struct Scene {
   }
 
   void textures() {
-    const auto array = allocate_array<int>(device, Extents{2, 3, 2}).value();
+    const auto array = allocate_texels<int>(device, Extents{2, 3, 2}).value();
     stream.copy(Ints(12, 4), array).value();
     stream.copy(array[0], array[1]).value();
     stream.copy(array, values).value();

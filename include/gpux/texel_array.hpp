@@ -146,9 +146,9 @@ class TexelArray : public detail::Texels<T, Rank, B> {
 
 /// With no particular values, and ready on any stream. The extents are a tensor's: `Extents{height, width}`.
 template <class T, std::size_t Rank, class B>
-[[nodiscard]] Expected<TexelArray<T, Rank, B>> allocate_array(const Device<B>& device, const Extents<Rank>& extents,
-                                                              ArrayOptions options = {}) {
-  constexpr std::string_view operation = "allocate_array";
+[[nodiscard]] Expected<TexelArray<T, Rank, B>> allocate_texels(const Device<B>& device, const Extents<Rank>& extents,
+                                                               TexelArrayOptions options = {}) {
+  constexpr std::string_view operation = "allocate_texels";
   const auto& state = detail::Access::state(device);
   if (!state) return detail::empty_object(operation, "device");
   GPUX_TRY(state->admit(operation));

@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(Steered, "a body stays on the device, and a flag is one word")
   SUBCASE("event") { body.add_record({}, event).value(); }
   SUBCASE("temporary") { add_allocation<int>(body, {}, 1).value(); }
   SUBCASE("texels") {
-    const auto texels = allocate_array<int, 1>(device, {32}).value();
+    const auto texels = allocate_texels<int, 1>(device, {32}).value();
     body.add_child({}, stream.capture([&] { return stream.copy(values, texels); }).value()).value();
   }
   CHECK(fails(graph.add_while({}, flag, body), Errc::invalid_argument, "a body may have no"));

@@ -30,10 +30,10 @@ static_assert(!std::is_copy_constructible_v<Texture<>> && std::is_nothrow_move_a
 
 /// Copies random windows in and out, by way of each kind of memory, and keeps a model of the array.
 template <std::size_t Rank>
-void check_windows(Fixture& fixture, const Extents<Rank>& extents, ArrayKind kind) {
+void check_windows(Fixture& fixture, const Extents<Rank>& extents, TexelArrayKind kind) {
   Stream<>& stream = fixture.stream;
-  const auto array = allocate_array<int>(fixture.device, extents, {.kind = kind}).value();
-  const auto twin = allocate_array<int>(fixture.device, extents, {.kind = kind}).value();
+  const auto array = allocate_texels<int>(fixture.device, extents, {.kind = kind}).value();
+  const auto twin = allocate_texels<int>(fixture.device, extents, {.kind = kind}).value();
   Ints model = counting(array.size());
   stream.copy(model, array).value();
   const auto pitched = allocate_tensor<int>(stream, extents, {.pitched = true}).value();
@@ -65,24 +65,24 @@ void check_windows(Fixture& fixture, const Extents<Rank>& extents, ArrayKind kin
 }
 
 TEST_CASE_FIXTURE(Fixture, "windows of every kind of array are copied to and from every kind of memory") {
-  check_windows(*this, Extents{37}, ArrayKind::plain);
-  check_windows(*this, Extents{5, 9}, ArrayKind::plain);
-  check_windows(*this, Extents{5, 9}, ArrayKind::layered);
-  check_windows(*this, Extents{3, 4, 5}, ArrayKind::plain);
-  check_windows(*this, Extents{3, 4, 5}, ArrayKind::layered);
-  check_windows(*this, Extents{6, 3, 3}, ArrayKind::cubemap);
-  check_windows(*this, Extents{12, 2, 2}, ArrayKind::layered_cubemap);
+  check_windows(*this, Extents{37}, TexelArrayKind::plain);
+  check_windows(*this, Extents{5, 9}, TexelArrayKind::plain);
+  check_windows(*this, Extents{5, 9}, TexelArrayKind::layered);
+  check_windows(*this, Extents{3, 4, 5}, TexelArrayKind::plain);
+  check_windows(*this, Extents{3, 4, 5}, TexelArrayKind::layered);
+  check_windows(*this, Extents{6, 3, 3}, TexelArrayKind::cubemap);
+  check_windows(*this, Extents{12, 2, 2}, TexelArrayKind::layered_cubemap);
 }
 
 TEST_CASE_FIXTURE(Fixture, "an array is copied with any range, and a layer at a time") {
-  const auto array = allocate_array<int>(device, Extents{2, 1, 3}, {.kind = ArrayKind::layered}).value();
+  const auto array = allocate_texels<int>(device, Extents{2, 1, 3}, {.kind = TexelArrayKind::layered}).value();
   CHECK(array.extents() == Extents{2, 1, 3});
   stream.copy(std::list{1, 2, 3}, array[0]).value();
   stream.copy(stream.upload(Ints{4, 5, 6}).value(), array[1][0]).value();
   std::list<int> all(6);
   stream.copy(array, all).value();
   CHECK(all == std::list{1, 2, 3, 4, 5, 6});
-  const auto line = allocate_array<int>(device, Extents{3}).value();
+  const auto line = allocate_texels<int>(device, Extents{3}).value();
   stream.copy(array[1][0], line).value();
   stream.copy(array[0].slice(1, 0, 1), array[0].slice(1, 2, 1)).value();
   CHECK(fails(stream.copy(array[0], array[1]), Errc::unsupported, "same array"));
@@ -93,36 +93,37 @@ TEST_CASE_FIXTURE(Fixture, "an array is copied with any range, and a layer at a 
 
 TEST_CASE_FIXTURE(Fixture, "an array that no GPU can hold is refused, with its limit") {
   constexpr Errc invalid = Errc::invalid_argument;
-  CHECK(fails(allocate_array<int>(device, Extents{131'073}), invalid, "from 1 to 131072"));
-  CHECK(fails(allocate_array<int>(device, Extents{-2, 4}), invalid, "not -2"));
-  CHECK(fails(allocate_array<int>(device, Extents{4, 0}), invalid, "width"));
-  CHECK(fails(allocate_array<int>(device, Extents{(1LL << 32) + 1, 1, 1}), invalid, "depth"));
-  CHECK(fails(allocate_array<int>(device, Extents{2049, 4}, {.kind = ArrayKind::layered}), invalid, "2048"));
-  CHECK(fails(allocate_array<int>(device, Extents{4}, {.kind = ArrayKind::layered}), invalid, "2 or 3 axes"));
-  CHECK(fails(allocate_array<int>(device, Extents{6, 4, 5}, {.kind = ArrayKind::cubemap}), invalid, "square"));
-  CHECK(fails(allocate_array<int>(device, Extents{7, 4, 4}, {.kind = ArrayKind::layered_cubemap}), invalid, "six"));
-  CHECK(fails(allocate_array<std::array<char, 3>>(device, Extents{4}), invalid, "1, 2 or 4 channels"));
-  CHECK(fails(allocate_array<Half>(device, Extents{4}), invalid, "`format`"));
-  CHECK(fails(allocate_array<Half>(device, Extents{4}, {.format = TexelFormat{}}), Errc::size_mismatch, "4 bytes"));
-  CHECK(fails(allocate_array<int>(device, Extents{16'384, 16'384, 16'384}), Errc::out_of_memory));
-  CHECK(fails(allocate_array<int>(Device<>(), Extents{4}), Errc::expired));
+  CHECK(fails(allocate_texels<int>(device, Extents{131'073}), invalid, "from 1 to 131072"));
+  CHECK(fails(allocate_texels<int>(device, Extents{-2, 4}), invalid, "not -2"));
+  CHECK(fails(allocate_texels<int>(device, Extents{4, 0}), invalid, "width"));
+  CHECK(fails(allocate_texels<int>(device, Extents{(1LL << 32) + 1, 1, 1}), invalid, "depth"));
+  CHECK(fails(allocate_texels<int>(device, Extents{2049, 4}, {.kind = TexelArrayKind::layered}), invalid, "2048"));
+  CHECK(fails(allocate_texels<int>(device, Extents{4}, {.kind = TexelArrayKind::layered}), invalid, "2 or 3 axes"));
+  CHECK(fails(allocate_texels<int>(device, Extents{6, 4, 5}, {.kind = TexelArrayKind::cubemap}), invalid, "square"));
+  CHECK(
+      fails(allocate_texels<int>(device, Extents{7, 4, 4}, {.kind = TexelArrayKind::layered_cubemap}), invalid, "six"));
+  CHECK(fails(allocate_texels<std::array<char, 3>>(device, Extents{4}), invalid, "1, 2 or 4 channels"));
+  CHECK(fails(allocate_texels<Half>(device, Extents{4}), invalid, "`format`"));
+  CHECK(fails(allocate_texels<Half>(device, Extents{4}, {.format = TexelFormat{}}), Errc::size_mismatch, "4 bytes"));
+  CHECK(fails(allocate_texels<int>(device, Extents{16'384, 16'384, 16'384}), Errc::out_of_memory));
+  CHECK(fails(allocate_texels<int>(Device<>(), Extents{4}), Errc::expired));
 }
 
 TEST_CASE_FIXTURE(Fixture, "arrays at each limit can be made") {
-  CHECK(create_texture(device, allocate_array<char>(device, Extents{131'072}).value()).has_value());
-  CHECK(create_surface(device, allocate_array<char>(device, Extents{32'768}).value()).has_value());
-  CHECK(create_surface(device, allocate_array<char>(device, Extents{1, 131'072}).value()).has_value());
-  CHECK(allocate_array<char>(device, Extents{65'536, 1}).has_value());
-  CHECK(allocate_array<char>(device, Extents{16'384, 1, 1}).has_value());
-  CHECK(allocate_array<char>(device, Extents{1, 1, 16'384}).has_value());
-  CHECK(allocate_array<char>(device, Extents{1, 32'768}, {.kind = ArrayKind::layered}).has_value());
-  CHECK(allocate_array<char>(device, Extents{2048, 1, 1}, {.kind = ArrayKind::layered}).has_value());
-  CHECK(allocate_array<char>(device, Extents{2046, 1, 1}, {.kind = ArrayKind::layered_cubemap}).has_value());
+  CHECK(create_texture(device, allocate_texels<char>(device, Extents{131'072}).value()).has_value());
+  CHECK(create_surface(device, allocate_texels<char>(device, Extents{32'768}).value()).has_value());
+  CHECK(create_surface(device, allocate_texels<char>(device, Extents{1, 131'072}).value()).has_value());
+  CHECK(allocate_texels<char>(device, Extents{65'536, 1}).has_value());
+  CHECK(allocate_texels<char>(device, Extents{16'384, 1, 1}).has_value());
+  CHECK(allocate_texels<char>(device, Extents{1, 1, 16'384}).has_value());
+  CHECK(allocate_texels<char>(device, Extents{1, 32'768}, {.kind = TexelArrayKind::layered}).has_value());
+  CHECK(allocate_texels<char>(device, Extents{2048, 1, 1}, {.kind = TexelArrayKind::layered}).has_value());
+  CHECK(allocate_texels<char>(device, Extents{2046, 1, 1}, {.kind = TexelArrayKind::layered_cubemap}).has_value());
 }
 
 TEST_CASE_FIXTURE(Fixture, "a wrong copy of texels is an error, and harms nothing") {
-  auto array = allocate_array<int>(device, Extents{3, 4}).value();
-  const auto layers = allocate_array<int>(device, Extents{3, 4}, {.kind = ArrayKind::layered}).value();
+  auto array = allocate_texels<int>(device, Extents{3, 4}).value();
+  const auto layers = allocate_texels<int>(device, Extents{3, 4}, {.kind = TexelArrayKind::layered}).value();
   const auto tensor = allocate_tensor<int>(stream, Extents{4, 3}).value();
   stream.copy(counting(12), array).value();
   CHECK(fails(stream.copy(counting(11), array), Errc::size_mismatch));
@@ -140,14 +141,14 @@ TEST_CASE_FIXTURE(Fixture, "a wrong copy of texels is an error, and harms nothin
   const auto moved = std::move(array);
   CHECK(stream.download(view).value() == Ints{4, 5, 6, 7});
   CHECK(fails(stream.download(TexelArray<int, 2>()), Errc::expired, "array"));
-  const TexelView gone = allocate_array<int>(device, Extents{3, 4}).value();
+  const TexelView gone = allocate_texels<int>(device, Extents{3, 4}).value();
   CHECK(gone.native_handle() == 0);
   CHECK(fails(stream.copy(counting(4), gone[7]), Errc::expired));
 }
 
 TEST_CASE_FIXTURE(Fixture, "options that the driver would ignore or refuse are errors") {
   constexpr Errc invalid = Errc::invalid_argument;
-  const auto ints = allocate_array<int>(device, Extents{4, 4}).value();
+  const auto ints = allocate_texels<int>(device, Extents{4, 4}).value();
   CHECK(fails(create_texture(device, ints, {.filter = Filter::linear}), invalid, "normalized_reads"));
   CHECK(fails(create_texture(device, ints, {.normalized_reads = true}), invalid, "8 or 16 bits"));
   CHECK(fails(create_texture(device, ints, {.address = AddressMode::wrap}), invalid, "normalized_coordinates"));
@@ -156,11 +157,11 @@ TEST_CASE_FIXTURE(Fixture, "options that the driver would ignore or refuse are e
   CHECK(fails(create_texture(device, ints[0]), invalid, "leaves out"));
   CHECK(fails(create_texture(device, TexelView<int, 1>()), Errc::expired));
 
-  const auto cubes = allocate_array<int>(device, Extents{12, 2, 2}, {.kind = ArrayKind::layered_cubemap}).value();
+  const auto cubes = allocate_texels<int>(device, Extents{12, 2, 2}, {.kind = TexelArrayKind::layered_cubemap}).value();
   CHECK(fails(create_texture(device, cubes.slice(0, 3, 6)), invalid, "whole layers"));
   CHECK(fails(create_texture(device, cubes.slice(0, 6, 0)), invalid, "whole layers"));
   CHECK(fails(create_surface(device, cubes.slice(0, 6, 6)), invalid, "whole array"));
-  CHECK(fails(create_surface(device, allocate_array<char>(device, Extents{32'769}).value()), invalid, "32768"));
+  CHECK(fails(create_surface(device, allocate_texels<char>(device, Extents{32'769}).value()), invalid, "32768"));
 
   const auto buffer = allocate<float>(device, 1000).value();
   CHECK(fails(create_texture(device, buffer.subspan(1)), invalid, "512 bytes"));

@@ -45,7 +45,7 @@ TEST_CASE_FIXTURE(CheckedTextures, "an instruction for another geometry is found
 }
 
 TEST_CASE_FIXTURE(CheckedTextures, "using a texel that nothing wrote is found") {
-  const auto image = allocate_array<float>(device, Extents{2, 4}).value();
+  const auto image = allocate_texels<float>(device, Extents{2, 4}).value();
   const auto texture = create_texture(device, image, {.filter = Filter::linear}).value();
   stream.copy(Values{1, 2, 3, 4}, image[0]).value();
   sample_row(texture.native_handle()).value();
@@ -56,14 +56,14 @@ TEST_CASE_FIXTURE(CheckedTextures, "using a texel that nothing wrote is found") 
 TEST_CASE_FIXTURE(CheckedTextures, "a channel that is not used needs no value") {
   const auto pair = allocate<float>(stream, 2).value();
   stream.fill(pair.first(1), 3).value();
-  const auto image = allocate_array<std::array<float, 2>>(device, Extents{1, 1}).value();
+  const auto image = allocate_texels<std::array<float, 2>>(device, Extents{1, 1}).value();
   stream.copy(reinterpret<std::array<float, 2>>(pair), image).value();
   stream.launch(named("sample_red"), one_thread, create_texture(device, image).value(), values).value();
   CHECK(stream.download(values.first(1)).value()[0] == 6);
 }
 
 TEST_CASE_FIXTURE(CheckedTextures, "a surface's texels have no values until they are stored") {
-  const auto surface = create_surface(device, allocate_array<float>(device, Extents{1, 4}).value()).value();
+  const auto surface = create_surface(device, allocate_texels<float>(device, Extents{1, 4}).value()).value();
   stream.launch(named("shift"), one_row, surface, 1).value();
   CHECK(fails(stream.sync(), fault, "[uninitialized]"));
 }
@@ -104,8 +104,8 @@ TEST_CASE("a dropped array makes room for the next") {
   constexpr std::size_t side = 1024;
   Fixture fixture({.memory_limit = 5 * side * side});
   for (int i = 0; i < 4; ++i) {
-    const auto image = allocate_array<float>(fixture.device, Extents{side, side}).value();
-    CHECK(fails(allocate_array<float>(fixture.device, Extents{side, side}), Errc::out_of_memory));
+    const auto image = allocate_texels<float>(fixture.device, Extents{side, side}).value();
+    CHECK(fails(allocate_texels<float>(fixture.device, Extents{side, side}), Errc::out_of_memory));
     fixture.stream.copy(image[0], image[1]).value();
   }
 }

@@ -75,14 +75,15 @@ class Laboratory : public Fixture {
     std::vector<T> texels(experiment.texels.size() / sizeof(T));
     std::memcpy(texels.data(), experiment.texels.data(), experiment.texels.size());
     switch (experiment.layout.geometry) {
-      case Geometry::line: return on_array(experiment, texels, Extents{width}, ArrayKind::plain);
-      case Geometry::plane: return on_array(experiment, texels, Extents{height, width}, ArrayKind::plain);
-      case Geometry::lines: return on_array(experiment, texels, Extents{depth, width}, ArrayKind::layered);
-      case Geometry::volume: return on_array(experiment, texels, Extents{depth, height, width}, ArrayKind::plain);
-      case Geometry::planes: return on_array(experiment, texels, Extents{depth, height, width}, ArrayKind::layered);
-      case Geometry::cube: return on_array(experiment, texels, Extents{depth, height, width}, ArrayKind::cubemap);
+      case Geometry::line: return on_array(experiment, texels, Extents{width}, TexelArrayKind::plain);
+      case Geometry::plane: return on_array(experiment, texels, Extents{height, width}, TexelArrayKind::plain);
+      case Geometry::lines: return on_array(experiment, texels, Extents{depth, width}, TexelArrayKind::layered);
+      case Geometry::volume: return on_array(experiment, texels, Extents{depth, height, width}, TexelArrayKind::plain);
+      case Geometry::planes:
+        return on_array(experiment, texels, Extents{depth, height, width}, TexelArrayKind::layered);
+      case Geometry::cube: return on_array(experiment, texels, Extents{depth, height, width}, TexelArrayKind::cubemap);
       case Geometry::cubes:
-        return on_array(experiment, texels, Extents{depth, height, width}, ArrayKind::layered_cubemap);
+        return on_array(experiment, texels, Extents{depth, height, width}, TexelArrayKind::layered_cubemap);
       default: break;
     }
     const auto rows = allocate_tensor<T>(stream, Extents{height, width}, {.pitched = true}).value();
@@ -97,8 +98,8 @@ class Laboratory : public Fixture {
 
   template <class T, std::size_t Rank>
   std::vector<std::byte> on_array(const Experiment& experiment, const std::vector<T>& texels,
-                                  const Extents<Rank>& extents, ArrayKind kind) {
-    const auto array = allocate_array<T>(device, extents, {.kind = kind, .format = experiment.layout.format}).value();
+                                  const Extents<Rank>& extents, TexelArrayKind kind) {
+    const auto array = allocate_texels<T>(device, extents, {.kind = kind, .format = experiment.layout.format}).value();
     stream.copy(texels, array).value();
     if (experiment.use == Experiment::Use::texture) {
       const std::size_t slices = experiment.slices != 0 ? experiment.slices : extents[0];

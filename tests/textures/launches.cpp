@@ -22,7 +22,7 @@ TEST_CASE_FIXTURE(TextureFixture, "a linear filter has weights in 256ths") {
 }
 
 TEST_CASE_FIXTURE(TextureFixture, "the border of an integer texture is the nearest integer that it holds") {
-  const auto bytes = allocate_array<std::int8_t>(device, Extents{1, 1}).value();
+  const auto bytes = allocate_texels<std::int8_t>(device, Extents{1, 1}).value();
   for (const auto& [colour, expected] :
        {std::pair(-7.0, -7), {1e9, 127}, {-1e30, -128}, {std::numeric_limits<double>::quiet_NaN(), 0}}) {
     const auto texture = create_texture(device, bytes, {.address = AddressMode::border, .border = {colour}}).value();
@@ -32,7 +32,7 @@ TEST_CASE_FIXTURE(TextureFixture, "the border of an integer texture is the neare
 }
 
 TEST_CASE_FIXTURE(TextureFixture, "a kernel reads through a texture what another stored through a surface") {
-  const auto image = allocate_array<float>(device, Extents{1, 4}).value();
+  const auto image = allocate_texels<float>(device, Extents{1, 4}).value();
   stream.launch(named("store"), one_row, create_surface(device, image).value(), 4, 1.0F).value();
   sample_row(create_texture(device, image).value().native_handle()).value();
   CHECK(stream.download(values).value() == Values{2, 4, 6, 8});
@@ -75,8 +75,8 @@ TEST_CASE_FIXTURE(TextureFixture, "a launch refuses a texture that is empty or w
 
 TEST_CASE_FIXTURE(TextureFixture, "a graph copies texels and samples them at each launch") {
   const auto input = allocate_pinned<float>(device, 4).value();
-  const auto image = allocate_array<float>(device, Extents{1, 4}).value();
-  auto other = allocate_array<float>(device, Extents{2, 4}).value();
+  const auto image = allocate_texels<float>(device, Extents{1, 4}).value();
+  auto other = allocate_texels<float>(device, Extents{2, 4}).value();
   const auto surface = create_surface(device, image).value();
   const auto work = [&]() -> Status {
     GPUX_TRY(stream.copy(input, image));

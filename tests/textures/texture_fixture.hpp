@@ -22,7 +22,7 @@ struct TextureFixture : Fixture {
   [[nodiscard]] Kernel<> named(const char* name) const { return kernels.kernel(name).value(); }
 
   [[nodiscard]] TexelArray<float, 2> filled(const Values& row) {
-    auto array = allocate_array<float>(device, Extents{1, row.size()}).value();
+    auto array = allocate_texels<float>(device, Extents{1, row.size()}).value();
     stream.copy(row, array).value();
     return array;
   }

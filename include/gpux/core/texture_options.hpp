@@ -20,15 +20,15 @@ struct TexelFormat {
 };
 
 /// What an array's first axis is.
-enum class ArrayKind : std::uint8_t {
+enum class TexelArrayKind : std::uint8_t {
   plain,            ///< An axis like the others: the array has 1, 2 or 3 dimensions.
   layered,          ///< It counts layers of 1 or 2 dimensions, which a texture never blends.
   cubemap,          ///< It counts six square faces: +x, -x, +y, -y, +z, -z.
   layered_cubemap,  ///< It counts faces, six for each layer.
 };
 
-struct ArrayOptions {
-  ArrayKind kind = ArrayKind::plain;
+struct TexelArrayOptions {
+  TexelArrayKind kind = TexelArrayKind::plain;
   /// Needed unless the element is a number, a `std::array` of numbers, or has members `x`, ... as `float4` does.
   std::optional<TexelFormat> format{};
 };
@@ -61,7 +61,7 @@ struct TextureOptions {
   bool normalized_reads = false;
   /// What a kernel reads under `AddressMode::border`, as nearly as the format holds it.
   std::array<double, 4> border{};
-  /// Reads the bits of each texel as this format, of the same size. Linear memory needs it as `ArrayOptions` does.
+  /// Reads the bits of each texel as this format, of the same size. Linear memory needs it as `TexelArrayOptions` does.
   std::optional<TexelFormat> format{};
 };
 

@@ -96,11 +96,11 @@ inline Expected<TexelFormat> chosen_format(std::optional<TexelFormat> given, std
   return *given;
 }
 
-inline Expected<Geometry> geometry_of(ArrayKind kind, std::size_t rank) {
-  if (kind == ArrayKind::plain) return static_cast<Geometry>(rank - 1);
-  if (kind == ArrayKind::layered && rank > 1) return rank == 2 ? Geometry::lines : Geometry::planes;
-  if (kind == ArrayKind::cubemap && rank == 3) return Geometry::cube;
-  if (kind == ArrayKind::layered_cubemap && rank == 3) return Geometry::cubes;
+inline Expected<Geometry> geometry_of(TexelArrayKind kind, std::size_t rank) {
+  if (kind == TexelArrayKind::plain) return static_cast<Geometry>(rank - 1);
+  if (kind == TexelArrayKind::layered && rank > 1) return rank == 2 ? Geometry::lines : Geometry::planes;
+  if (kind == TexelArrayKind::cubemap && rank == 3) return Geometry::cube;
+  if (kind == TexelArrayKind::layered_cubemap && rank == 3) return Geometry::cubes;
   return failure(Errc::invalid_argument, "a layered array has 2 or 3 axes and a cubemap 3, of which the first counts",
                  " layers or faces; this has ", rank);
 }
@@ -128,7 +128,7 @@ Expected<TexelBox> make_array(const DeviceOwner<B>& device, const TexelLayout& l
     device->reaper.flush();
     array = create();
   }
-  GPUX_TRY(auto made, device->answer("allocate_array", std::move(array)));
+  GPUX_TRY(auto made, device->answer("allocate_texels", std::move(array)));
   const ArrayOrigin origin{{device.get()}, layout, made.handle()};
   auto state =
       std::make_shared<Deferred<ArrayOrigin, B, typename B::Array>>(origin, device, std::move(made), layout.bytes());
