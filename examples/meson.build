@@ -7,13 +7,15 @@ endforeach
 
 program = executable('straighten', 'straighten.cpp', dependencies: gpux_dep, override_options: unoptimized)
 if parts['tests'].allowed() and default_backend == 'host'
-  test(
-    'example-straighten', program,
-    args: meson.current_build_dir() / 'straightened.ppm',
-    workdir: meson.project_source_root(),
-    suite: 'host',
-    timeout: 120,
-  )
+  foreach name, picture : {'card': '--test-card', 'ramp': 'examples/ramp.pgm'}
+    test(
+      'example-straighten-' + name, program,
+      args: [picture, meson.current_build_dir() / name + '.ppm'],
+      workdir: meson.project_source_root(),
+      suite: 'host',
+      timeout: 120,
+    )
+  endforeach
 endif
 
 if (parts['tests'].allowed() and default_backend == 'host'

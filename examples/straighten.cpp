@@ -1,8 +1,9 @@
 // Straightens a photograph with textures and a surface, on the default backend. Run it in the source root:
 //
-//   straighten OUT.ppm [IN.ppm [DEGREES]]
+//   straighten IN.ppm OUT.ppm [DEGREES]
 //
-// The picture turns anticlockwise. Without one, it takes a test card.
+// The picture turns anticlockwise. It is any PPM or PGM file, or `--test-card`.
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
@@ -10,10 +11,10 @@
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
-#include <limits>
 #include <numbers>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <gpux/gpux.hpp>
@@ -41,23 +42,45 @@ Picture test_card() {
   return card;
 }
 
+/// Skips spaces and comments first.
+int read_number(std::istream& file) {
+  while ((file >> std::ws).peek() == '#') {
+    while (file && file.peek() != '\n' && file.peek() != '\r') file.get();
+  }
+  int number = 0;
+  file >> number;
+  return number;
+}
+
+int read_binary(std::istream& file, int white) {
+  const int first = file.get();
+  return white > 255 ? (first * 256) + file.get() : first;
+}
+
+/// P2 and P3 are text, and P5 and P6 binary. The first of each pair is grey.
 gpux::Expected<Picture> read_ppm(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) return gpux::Error(gpux::Errc::not_found, "cannot open " + path);
-  const auto number = [&] {
-    while ((file >> std::ws).peek() == '#') file.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-    int value = 0;
-    file >> value;
-    return value;
-  };
-  const bool is_binary_ppm = file.get() == 'P' && file.get() == '6';
-  Picture picture{number(), number()};
-  if (!is_binary_ppm || picture.width <= 0 || picture.height <= 0 || number() != 255) {
-    return gpux::Error(gpux::Errc::invalid_argument, path + " is no binary PPM with 8 bits a colour");
+  const int kind = file.get() == 'P' ? file.get() : 0;
+  const bool is_text = kind == '2' || kind == '3';
+  const bool is_grey = kind == '2' || kind == '5';
+  const bool is_known = is_text || is_grey || kind == '6';
+  const bool has_crlf = file.peek() == '\r' && file.ignore().peek() == '\n';
+  Picture picture{read_number(file), read_number(file)};
+  const int white = read_number(file);
+  if (!is_known || std::min({picture.width, picture.height, white}) < 1 || white > 65'535) {
+    return gpux::Error(gpux::Errc::invalid_argument,
+                       path + " is no PPM or PGM picture; convert it, as with `magick photo.jpg photo.ppm`");
   }
-  file.ignore();
+  if (file.get() == '\r' && has_crlf) file.get();
+
+  const auto channel = [&] {
+    const int value = std::clamp(is_text ? read_number(file) : read_binary(file, white), 0, white);
+    return static_cast<std::uint8_t>(((value * 255) + (white / 2)) / white);
+  };
   for (auto left = std::int64_t{picture.width} * picture.height; left > 0 && file; --left) {
-    file.read(reinterpret_cast<char*>(picture.pixels.emplace_back().data()), 3);
+    const std::uint8_t first = channel();
+    picture.pixels.push_back(is_grey ? Pixel{first, first, first} : Pixel{first, channel(), channel()});
   }
   if (!file) return gpux::Error(gpux::Errc::io_failed, path + " ends before its last pixel");
   return picture;
@@ -103,13 +126,13 @@ gpux::Status straighten(Picture& picture, double degrees) {
 gpux::Status run(std::span<char*> words) {
   char* rest = nullptr;
   const double degrees = words.size() > 3 ? std::strtod(words[3], &rest) : 7;
-  if (words.size() < 2 || words.size() > 4 || (rest != nullptr && (rest == words[3] || *rest != '\0')) ||
+  if (words.size() < 3 || words.size() > 4 || (rest != nullptr && (rest == words[3] || *rest != '\0')) ||
       !std::isfinite(degrees)) {
-    return gpux::Error(gpux::Errc::invalid_argument, "usage: straighten OUT.ppm [IN.ppm [DEGREES]]");
+    return gpux::Error(gpux::Errc::invalid_argument, "usage: straighten IN.ppm|--test-card OUT.ppm [DEGREES]");
   }
-  GPUX_TRY(Picture picture, words.size() > 2 ? read_ppm(words[2]) : test_card());
+  GPUX_TRY(Picture picture, std::string_view(words[1]) == "--test-card" ? test_card() : read_ppm(words[1]));
   GPUX_TRY(straighten(picture, degrees));
-  return write_ppm(picture, words[1]);
+  return write_ppm(picture, words[2]);
 }
 
 }  // namespace
