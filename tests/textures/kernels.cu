@@ -14,6 +14,10 @@ __global__ void sample(cudaTextureObject_t source, float x, float y, float* valu
   *value = tex2D<float>(source, x, y);
 }
 
+__global__ void sample_line(cudaTextureObject_t source, float* values) {
+  values[threadIdx.x] = tex1D<float>(source, threadIdx.x);
+}
+
 __global__ void sample_row(Job job) {
   job.values[threadIdx.x] = 2 * tex2D<float>(job.source, threadIdx.x + 0.5f, 0.5f);
 }

@@ -31,6 +31,14 @@ TEST_CASE_FIXTURE(TextureFixture, "the border of an integer texture is the neare
   }
 }
 
+TEST_CASE_FIXTURE(TextureFixture, "a 1-D texture has a border only at its ends") {
+  const auto line = allocate_texels<float>(device, Extents{3}).value();
+  stream.copy(Values{2, 4, 6}, line).value();
+  const TextureOptions options{.filter = Filter::linear, .address = AddressMode::border, .border = {100}};
+  stream.launch(named("sample_line"), one_row, create_texture(device, line, options).value(), values).value();
+  CHECK(stream.download(values).value() == Values{51, 3, 5, 53});
+}
+
 TEST_CASE_FIXTURE(TextureFixture, "a kernel reads through a texture what another stored through a surface") {
   const auto image = allocate_texels<float>(device, Extents{1, 4}).value();
   stream.launch(named("store"), one_row, create_surface(device, image).value(), 4, 1.0F).value();

@@ -60,9 +60,8 @@ class ExperimentMaker {
     TextureOptions chosen{.filter = detail::is_float(texel.type) || may_normalize ? filter : Filter::point,
                           .normalized_coordinates = !one_in(3)};
     chosen.normalized_reads = may_normalize && (chosen.filter == Filter::linear || one_in(2));
-    for (AddressMode* mode : {&chosen.address.x, &chosen.address.y, &chosen.address.z}) {
-      *mode = static_cast<AddressMode>(below(chosen.normalized_coordinates ? 4 : 2));
-    }
+    const auto mode = [&] { return static_cast<AddressMode>(below(chosen.normalized_coordinates ? 4 : 2)); };
+    chosen.address = {mode(), mode(), mode()};
     const double unit = detail::is_float(texel.type) || chosen.normalized_reads ? 0x1p-20 : 0x1p-10;
     for (double& value : chosen.border) value = (static_cast<int>(below(5U << 19U)) - (5 << 18)) * unit;
     return chosen;

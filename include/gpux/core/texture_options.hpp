@@ -41,15 +41,16 @@ enum class Filter : std::uint8_t {
 /// What lies beyond the edge. The last two need normalised coordinates.
 enum class AddressMode : std::uint8_t { clamp, border, wrap, mirror };
 
-/// One mode for all coordinates, or one for each.
+/// One mode for all of a texture's axes, or one for each coordinate.
 struct AddressModes {
-  constexpr AddressModes(AddressMode all = AddressMode::clamp) : x(all), y(all), z(all) {}
+  constexpr AddressModes(AddressMode all = AddressMode::clamp) : x(all) {}
   constexpr AddressModes(AddressMode for_x, AddressMode for_y, AddressMode for_z = AddressMode::clamp)
       : x(for_x), y(for_y), z(for_z) {}
 
   AddressMode x;
-  AddressMode y;
-  AddressMode z;
+  // If empty, that of x.
+  std::optional<AddressMode> y{};
+  std::optional<AddressMode> z{};
 };
 
 struct TextureOptions {

@@ -145,9 +145,11 @@ inline std::uint32_t border_bits(double value, TexelFormat format, bool normaliz
   return static_cast<std::uint32_t>(static_cast<std::int64_t>(std::clamp(value, least, least + count - 1)));
 }
 
-inline Sampler sampler_of(const TextureOptions& options, TexelFormat format) {
+inline Sampler sampler_of(const TextureOptions& options, TexelFormat format, Geometry geometry) {
+  // A GPU samples a 1-D array as a row at y = 0, where a linear filter would take half of a border along y.
+  const auto& [x, y, z] = options.address;
   Sampler sampler{options.filter,
-                  {options.address.x, options.address.y, options.address.z},
+                  {x, y.value_or(geometry == Geometry::line ? AddressMode::clamp : x), z.value_or(x)},
                   options.normalized_coordinates,
                   options.normalized_reads};
   std::ranges::transform(options.border, sampler.border.begin(),
@@ -171,7 +173,7 @@ inline Expected<TextureDescription> describe_texture(const TexelUse& texels, con
       .format = format,
       .first_z = static_cast<std::uint32_t>(as_stored(texels.box().first, layout.geometry)[2]),
       .count_z = static_cast<std::uint32_t>(size[2]),
-      .sampler = sampler_of(options, format),
+      .sampler = sampler_of(options, format, layout.geometry),
   };
   GPUX_TRY(check_texture(texture));
   return texture;
@@ -188,8 +190,11 @@ inline Expected<TextureDescription> describe_texture(std::byte* address, LayoutV
   }
   const std::size_t pitch = layout.size[1] > 1 ? static_cast<std::size_t>(memory.strides[0]) * bytes_of(format)
                                                : round_up(layout.row_bytes(), pitch_alignment);
-  const TextureDescription texture{
-      .layout = layout, .address = address, .pitch = pitch, .format = format, .sampler = sampler_of(options, format)};
+  const TextureDescription texture{.layout = layout,
+                                   .address = address,
+                                   .pitch = pitch,
+                                   .format = format,
+                                   .sampler = sampler_of(options, format, layout.geometry)};
   GPUX_TRY(check_texture(texture));
   return texture;
 }
