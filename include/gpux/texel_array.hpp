@@ -150,8 +150,7 @@ template <class T, std::size_t Rank, class B>
                                                                TexelArrayOptions options = {}) {
   constexpr std::string_view operation = "allocate_texels";
   const auto& state = detail::Access::state(device);
-  if (!state) return detail::empty_object(operation, "device");
-  GPUX_TRY(state->admit(operation));
+  GPUX_TRY(detail::admit_on(state, operation));
   const auto layout = [&]() -> Expected<detail::TexelLayout> {
     GPUX_TRY(const TexelFormat format, detail::chosen_format(options.format, detail::format_of<T>(), sizeof(T)));
     GPUX_TRY(const detail::Geometry geometry, detail::geometry_of(options.kind, Rank));

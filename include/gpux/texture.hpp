@@ -53,11 +53,6 @@ template <class X>
 concept AnyTexture = std::derived_from<X, TextureObject<typename X::backend_type>>;
 
 template <class B>
-Status admit_on(const DeviceOwner<B>& device, std::string_view operation) {
-  return device ? device->admit(operation) : empty_object(operation, "device");
-}
-
-template <class B>
 Expected<TextureArgument> make_array_texture(const DeviceOwner<B>& device, const TexelUse& texels,
                                              const TextureOptions& options, bool is_surface) {
   const std::string_view operation = is_surface ? "create_surface" : "create_texture";

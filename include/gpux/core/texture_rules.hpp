@@ -122,6 +122,15 @@ inline Status check_layers(const TextureDescription& texture) {
   return failure(Errc::invalid_argument, "a texture is of a whole array, or of whole layers of a layered one");
 }
 
+/// Whether two boxes of one size, with these first corners, share a texel.
+constexpr bool boxes_overlap(const std::array<std::size_t, 3>& a, const std::array<std::size_t, 3>& b,
+                             const std::array<std::size_t, 3>& size) {
+  for (std::size_t i = 0; i < size.size(); ++i) {
+    if (a[i] >= b[i] + size[i] || b[i] >= a[i] + size[i]) return false;
+  }
+  return true;
+}
+
 /// All that can be told from the description alone.
 inline Status check_texture(const TextureDescription& texture) {
   const TexelLayout& layout = texture.layout;

@@ -97,11 +97,13 @@ struct DeviceState {
     return backend.locate(address);
   }
 
-  /// For what takes device memory outside the pool: if that runs out, `make` is called again without the cache.
+  /// For what takes device memory outside the pool: if that runs out, `make` is called again without the cache,
+  /// and once all that was dropped is free.
   template <class Make>
   [[nodiscard]] auto with_room(Make make) -> decltype(make()) {
     auto made = make();
     if (!made.has_error() || made.error().code() != Errc::out_of_memory) return made;
+    if (reaper.pending_bytes() != 0) reaper.flush();
     GPUX_TRY(device_pool.trim(0));
     return make();
   }
@@ -126,5 +128,11 @@ struct DeviceState {
 /// When the last of a device's goes, the device finishes its work and reports a fault that nobody has seen.
 template <class B>
 using DeviceOwner = std::shared_ptr<DeviceState<B>>;
+
+/// `DeviceState::admit`, for a device that may be empty.
+template <class B>
+Status admit_on(const DeviceOwner<B>& device, std::string_view operation) {
+  return device ? device->admit(operation) : empty_object(operation, "device");
+}
 
 }  // namespace gpux::detail

@@ -96,8 +96,7 @@ Expected<typename B::Memory> borrow_or_reclaim(DeviceState<B>& device, Borrow bo
 template <class B>
 Expected<std::shared_ptr<Loan<B>>> register_bytes(const DeviceOwner<B>& device, std::span<std::byte> range,
                                                   bool writable) {
-  if (!device) return empty_object("register_memory", "device");
-  GPUX_TRY(device->admit("register_memory"));
+  GPUX_TRY(admit_on(device, "register_memory"));
   if (range.empty()) return std::make_shared<Loan<B>>(device, MemoryKind::pinned);
   GPUX_TRY(device->tripwires.allocation.pass());
   const auto borrow = [&] { return device->backend.register_memory(range, writable); };
@@ -144,8 +143,7 @@ Status check_pooled(const DeviceState<B>& device, std::span<std::byte> range) {
 template <class B>
 Expected<std::shared_ptr<Loan<B>>> adopt_bytes(const DeviceOwner<B>& device, std::byte* address, Elements elements,
                                                std::size_t alignment, LoanTerms terms) {
-  if (!device) return empty_object("adopt", "device");
-  GPUX_TRY(device->admit("adopt"));
+  GPUX_TRY(admit_on(device, "adopt"));
   if (elements.count == 0) return std::make_shared<Loan<B>>(device, MemoryKind::device);
   GPUX_TRY(const auto range, foreign_range(address, elements, alignment));
   GPUX_TRY(check_pooled(*device, range));

@@ -11,6 +11,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/texels.hpp>
+#include <gpux/core/texture_rules.hpp>
 #include <gpux/runtime/layout.hpp>
 #include <gpux/runtime/stream_state.hpp>
 #include <gpux/runtime/strided_transfer.hpp>
@@ -61,18 +62,12 @@ inline Expected<TexelSide> side_of(const StridedEndpoint& memory, const TexelUse
                  to_string(memory.layout), " do not make; go through a contiguous tensor");
 }
 
-inline bool boxes_overlap(const TexelBox& a, const TexelBox& b) {
-  for (std::size_t i = 0; i < a.first.size(); ++i) {
-    if (a.first[i] >= b.first[i] + b.size[i] || b.first[i] >= a.first[i] + a.size[i]) return false;
-  }
-  return true;
-}
-
 /// Both have been checked, and have the same extents.
 inline Status check_pair(const TexelUse& from, const TexelUse& to) {
   const TexelLayout& layout = from.array().layout;
+  const TexelAxes size = from.box().size;
   const bool is_within_one = &from.array() == &to.array();
-  if (is_within_one && boxes_overlap(from.box(), to.box())) {
+  if (is_within_one && boxes_overlap(from.box().first, to.box().first, size)) {
     return failure(Errc::invalid_argument, "copy: the source and the target overlap; go through another array");
   }
   // The driver would take both for the same layer.
@@ -81,7 +76,6 @@ inline Status check_pair(const TexelUse& from, const TexelUse& to) {
   if (is_within_one && changes_z && layout.geometry != Geometry::volume) {
     return failure(Errc::unsupported, "copy: a layer is not copied to another of the same array; go through a buffer");
   }
-  const TexelAxes size = from.box().size;
   if (as_stored(size, layout.geometry) == as_stored(size, to.array().layout.geometry)) return {};
   return failure(Errc::unsupported, "copy: layers do not become rows, nor rows layers; go through a buffer");
 }

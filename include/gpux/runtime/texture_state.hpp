@@ -123,12 +123,7 @@ template <class B>
 Expected<TexelBox> make_array(const DeviceOwner<B>& device, const TexelLayout& layout) {
   GPUX_TRY(device->tripwires.allocation.pass());
   const auto create = [&] { return device->backend.create_array(layout); };
-  Expected<typename B::Array> array = device->with_room(create);
-  if (!array && array.error().code() == Errc::out_of_memory && device->reaper.pending_bytes() > 0) {
-    device->reaper.flush();
-    array = create();
-  }
-  GPUX_TRY(auto made, device->answer("allocate_texels", std::move(array)));
+  GPUX_TRY(auto made, device->answer("allocate_texels", device->with_room(create)));
   const ArrayOrigin origin{{device.get()}, layout, made.handle()};
   auto state =
       std::make_shared<Deferred<ArrayOrigin, B, typename B::Array>>(origin, device, std::move(made), layout.bytes());

@@ -135,14 +135,6 @@ inline Status check_beside_array(auto& memory, const message::Box& box, const me
   return memory.check(message::Range{place.address, reach_of(box, place)});
 }
 
-inline bool boxes_meet(const message::Box& box, const command::ArrayCopy& copy) {
-  const std::array size{box.bytes, box.rows, box.planes};
-  for (std::size_t i = 0; i < size.size(); ++i) {
-    if (copy.from.at[i] >= copy.to.at[i] + size[i] || copy.to.at[i] >= copy.from.at[i] + size[i]) return false;
-  }
-  return copy.from.array == copy.to.array;
-}
-
 /// Checks the sides that are in arrays, and leaves the other to the caller.
 template <class B>
 Expected<command::ArrayCopy> place_in_arrays(const Device<B>& device, const Objects& objects,
@@ -156,7 +148,10 @@ Expected<command::ArrayCopy> place_in_arrays(const Device<B>& device, const Obje
   command::ArrayCopy copy{};
   GPUX_TRY(copy.from, corner_of(given.from));
   GPUX_TRY(copy.to, corner_of(given.to));
-  if (boxes_meet(given.box, copy)) return failure(Errc::invalid_argument, "the source and the target overlap");
+  const message::Box& box = given.box;
+  if (copy.from.array == copy.to.array && boxes_overlap(copy.from.at, copy.to.at, {box.bytes, box.rows, box.planes})) {
+    return failure(Errc::invalid_argument, "the source and the target overlap");
+  }
   return copy;
 }
 

@@ -126,7 +126,7 @@ class RunnableState {
     });
     return failure(Errc::expired, operation, ": memory that the graph's ",
                    user != nodes_.end() ? user->title() : "work",
-                   " uses is gone; keep its buffer for as long as the graph is launched");
+                   " uses is gone; keep its buffer, array or texture for as long as the graph is launched");
   }
 
   std::mutex mutex_;
