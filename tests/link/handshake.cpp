@@ -151,6 +151,14 @@ TEST_CASE("terms that are changed on the way void the proof") {
   CHECK(fails(connect_to_fake(door), Errc::access_denied));
 }
 
+TEST_CASE("a flag of a later release asks for nothing") {
+  Offer offer = make_hello({}).value().offer;
+  offer.flags = ~Offer::wants_tls;
+  CHECK_FALSE(agree({}, offer)->tls);
+  offer.flags |= Offer::wants_tls;
+  CHECK(agree({}, offer)->tls);
+}
+
 TEST_CASE("a side that wants TLS never goes without") {
   const EchoServer server({.tls = true});
   const PlainSocket client = PlainSocket::to(server.port());

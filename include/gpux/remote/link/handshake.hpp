@@ -30,7 +30,9 @@ struct Banner {
 };
 
 struct Offer {
-  std::uint32_t tls = 0;
+  static constexpr std::uint32_t wants_tls = 1;
+
+  std::uint32_t flags = 0;  ///< Those that a side does not know are ignored, so the handshake can grow.
   std::uint32_t frame_limit = 0;
   std::uint32_t silence_milliseconds = 0;
   Digest nonce{};
@@ -77,7 +79,7 @@ inline bool is_proof(const Digest& proof, std::string_view token, Claim claim, c
 }
 
 inline Expected<Hello> make_hello(const Terms& terms) {
-  Hello hello{.offer = {.tls = terms.tls ? 1U : 0U,
+  Hello hello{.offer = {.flags = terms.tls ? Offer::wants_tls : 0U,
                         .frame_limit = static_cast<std::uint32_t>(terms.frame_limit),
                         .silence_milliseconds = static_cast<std::uint32_t>(terms.silence.count())}};
   if (RAND_bytes(hello.offer.nonce.data(), static_cast<int>(hello.offer.nonce.size())) == 1) return hello;
@@ -98,7 +100,8 @@ inline Expected<Hello> read_hello(Transport& transport) {
 
 /// The stricter of both sides' terms.
 inline Expected<Terms> agree(const Terms& own, const Offer& offer) {
-  const Terms other{offer.tls != 0, offer.frame_limit, std::chrono::milliseconds(offer.silence_milliseconds)};
+  const Terms other{(offer.flags & Offer::wants_tls) != 0, offer.frame_limit,
+                    std::chrono::milliseconds(offer.silence_milliseconds)};
   if (const Status valid = check(other); !valid) {
     return failure(Errc::disconnected, "its terms are wrong: ", valid.error().message());
   }
