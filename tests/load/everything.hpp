@@ -70,7 +70,7 @@ struct Everything {
   Buffer<unsigned> adopted = adopt(device, buffer.address(), count, 0).value();
   HostBuffer<unsigned> pinned = allocate_pinned<unsigned>(device, count).value();
   HostBuffer<unsigned> registered = register_memory(device, ordinary).value();
-  TexelArray<unsigned, 2> array = allocate_array<unsigned>(device, Extents{128, 128}).value();
+  TexelArray<unsigned, 2> array = allocate_texels<unsigned>(device, Extents{128, 128}).value();
   Texture<> texture = create_texture(device, array).value();
   Buffer<unsigned> temporary;
   Graph<> graph;

@@ -124,7 +124,7 @@ inline void copy_from_dropped(Holdings& my) {
     launch("copy_row", texture, target, to.size());
     my.drop(erased(std::move(texture)));
   } else {
-    auto array = allocate_array<unsigned>(my.device, Extents{1, to.count}).value();
+    auto array = allocate_texels<unsigned>(my.device, Extents{1, to.count}).value();
     my.stream().copy(source, array).value();
     Texture<> texture = create_texture(my.device, array).value();
     my.drop(erased(std::move(array)));
