@@ -123,6 +123,11 @@ TEST_CASE_FIXTURE(Served, "a client's fault and its limits touch no other client
   CHECK(read("b") == '\1' + std::string(999999, '\0'));
 }
 
+TEST_CASE_FIXTURE(Served, "on a server that checks, an out buffer is uninitialised") {
+  serve("--check");
+  fails(settings() + add + "--backend remote", 3, "[uninitialized]");
+}
+
 TEST_CASE_FIXTURE(Served, "killing either side in mid-transfer leaks nothing, and leaves other clients running") {
   const ServerProcess& server = serve();
   const pid_t parent = server.process.id();

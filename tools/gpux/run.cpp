@@ -25,11 +25,12 @@ Argument to_argument(const ValueArgument& value) {
 template <class B>
 class Job {
  public:
-  static Expected<Job> prepare(const Platform<B>& platform, const RunRequest& request, bool is_checked) {
+  static Expected<Job> prepare(const Platform<B>& platform, const RunRequest& request) {
     Job job;
-    job.is_checked_ = is_checked;
     job.shape_ = request.shape;
     GPUX_TRY(const Device<B> device, platform.device(0));
+    // Only the device knows, since a server has options of its own.
+    job.is_checked_ = detail::Access::state(device)->backend.pooling().reuse == detail::Reuse::never;
     GPUX_TRY(job.stream_, device.create_stream());
     GPUX_TRY(job.find_kernel(request.program, request.kernel));
     for (const KernelArgument& argument : request.arguments) {
@@ -158,8 +159,8 @@ class Job {
 };
 
 template <class B>
-Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunRequest& request, bool is_checked) {
-  GPUX_TRY(auto job, Job<B>::prepare(platform, request, is_checked));
+Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunRequest& request) {
+  GPUX_TRY(auto job, Job<B>::prepare(platform, request));
   if (request.repeat == 0) {
     GPUX_TRY(job.launch());
   } else {
@@ -173,12 +174,11 @@ Expected<std::vector<OutputFile>> run_kernel(const RunRequest& request) {
   if (request.backend != "host") {
     using Outputs = std::vector<OutputFile>;
     GPUX_TRY(request.host.refuse_if_set());
-    const auto use = [&](const auto& platform) { return run_on(platform, request, false); };
+    const auto use = [&](const auto& platform) { return run_on(platform, request); };
     return request.backend == "cuda" ? with_cuda<Outputs>(use) : with_remote<Outputs>(request.connection, use);
   }
-  GPUX_TRY(const Host::Options options, detail::host::complete(host_options(request.host)));
-  GPUX_TRY(const Platform<Host> host, Platform<Host>::open(options));
-  return run_on(host, request, *options.check);
+  GPUX_TRY(const Platform<Host> host, Platform<Host>::open(host_options(request.host)));
+  return run_on(host, request);
 }
 
 }  // namespace
