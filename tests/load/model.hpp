@@ -30,7 +30,11 @@ class Verdict {
   }
 
   void expect_words(std::span<const unsigned> found, const Words& expected, const char* where) {
-    expect(std::ranges::equal(found, expected), where);
+    expect(found.size() == expected.size(), where);
+    const auto [one, other] = std::ranges::mismatch(found, expected);
+    if (one == found.end() || other == expected.end()) return;
+    fail(detail::concat("expected that ", where, ", but word ", one - found.begin(), " of ", found.size(), " is ", *one,
+                        " and not ", *other));
   }
 
   template <class T>
