@@ -6,11 +6,12 @@
 #include <utility>
 
 #include <gpux/core/guard.hpp>
+#include <gpux/core/process_wide.hpp>
 
 namespace gpux::detail {
 
-/// Visible, so that a callback set in one shared library is recognised in another.
-class [[gnu::visibility("default")]] CallbackScope {
+/// A callback that was set in one shared library is recognised in another.
+class CallbackScope {
  public:
   CallbackScope() : was_active_(std::exchange(flag(), true)) {}
   CallbackScope(const CallbackScope&) = delete;
@@ -20,9 +21,23 @@ class [[gnu::visibility("default")]] CallbackScope {
   [[nodiscard]] static bool is_active() noexcept { return flag(); }
 
  private:
+  struct Flags {
+    bool* (*of_this_thread)() = [] {
+      thread_local constinit bool active = false;
+      return &active;
+    };
+  };
+
+  [[gnu::cold, gnu::noinline]] static bool* find_flag() noexcept {
+    static constinit ProcessWide<Flags> flags("callback flags");
+    return flags.get().of_this_thread();
+  }
+
   static bool& flag() noexcept {
-    thread_local bool active = false;
-    return active;
+    thread_local constinit bool* found = nullptr;
+    if (found == nullptr) [[unlikely]]
+      found = find_flag();
+    return *found;
   }
 
   bool was_active_;

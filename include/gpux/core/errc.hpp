@@ -8,6 +8,8 @@
 #include <system_error>
 #include <type_traits>
 
+#include <gpux/core/process_wide.hpp>
+
 namespace gpux {
 
 /// What went wrong, alike on every backend. The numbers are stable: new codes go at the end.
@@ -114,9 +116,9 @@ class ErrorCategory final : public std::error_category {
 }  // namespace detail
 
 /// Categories compare by address, so all shared libraries must see this one.
-[[gnu::visibility("default")]] inline const std::error_category& error_category() noexcept {
-  static const detail::ErrorCategory category;
-  return category;
+inline const std::error_category& error_category() noexcept {
+  static constinit detail::ProcessWide<detail::ErrorCategory> category("error category");
+  return category.get();
 }
 
 inline std::error_code make_error_code(Errc code) noexcept { return {static_cast<int>(code), error_category()}; }

@@ -16,11 +16,11 @@
 
 #include <gpux/core/handle.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/process_wide.hpp>
 
 namespace gpux::detail {
 
-/// Visible, so that shared libraries have one between them.
-class [[gnu::visibility("default")]] Forks {
+class Forks {
   struct EndDelay {
     void operator()(std::atomic<int>* count) const { --*count; }
   };
@@ -31,11 +31,11 @@ class [[gnu::visibility("default")]] Forks {
 
   [[nodiscard]] static Delay delay() noexcept {
     while (true) {
-      int count = delays;
+      int count = state().delays;
       if (count == forking) {
         pause();
-      } else if (delays.compare_exchange_weak(count, count + 1)) {
-        return Delay(&delays);
+      } else if (state().delays.compare_exchange_weak(count, count + 1)) {
+        return Delay(&state().delays);
       }
     }
   }
@@ -43,10 +43,10 @@ class [[gnu::visibility("default")]] Forks {
   /// Tells whether it was made in this process.
   class Birthmark {
    public:
-    [[nodiscard]] bool is_inherited() const noexcept { return born_in_ != generation; }
+    [[nodiscard]] bool is_inherited() const noexcept { return born_in_ != state().generation; }
 
    private:
-    unsigned born_in_ = generation;
+    unsigned born_in_ = state().generation;
   };
 
   /// Raises a flag in each child, for a path that loads that flag anyway and can afford no other load.
@@ -54,8 +54,8 @@ class [[gnu::visibility("default")]] Forks {
    public:
     explicit Alarm(std::atomic<bool>& flag) : flag_(flag) {
       const Delay delayed = delay();
-      const std::scoped_lock lock(alarms_mutex);
-      next_ = std::exchange(alarms, this);
+      const std::scoped_lock lock(state().alarms_mutex);
+      next_ = std::exchange(state().alarms, this);
       if (next_ != nullptr) next_->link_ = &next_;
     }
 
@@ -64,7 +64,7 @@ class [[gnu::visibility("default")]] Forks {
 
     ~Alarm() {
       const Delay delayed = delay();
-      const std::scoped_lock lock(alarms_mutex);
+      const std::scoped_lock lock(state().alarms_mutex);
       *link_ = next_;
       if (next_ != nullptr) next_->link_ = link_;
     }
@@ -74,7 +74,7 @@ class [[gnu::visibility("default")]] Forks {
 
     std::atomic<bool>& flag_;
     Alarm* next_ = nullptr;
-    Alarm** link_ = &alarms;  // What points to this.
+    Alarm** link_ = &state().alarms;  // What points to this.
   };
 
  private:
@@ -83,24 +83,36 @@ class [[gnu::visibility("default")]] Forks {
   static void pause() { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
 
   static void before() {
-    for (int none = 0; !delays.compare_exchange_strong(none, forking); none = 0) pause();
+    for (int none = 0; !state().delays.compare_exchange_strong(none, forking); none = 0) pause();
   }
 
-  static void in_parent() { delays = 0; }
+  static void in_parent() { state().delays = 0; }
 
   static void in_child() {
-    ++generation;
-    for (Alarm* alarm = alarms; alarm != nullptr; alarm = alarm->next_) alarm->flag_ = true;
-    delays = 0;
+    ++state().generation;
+    for (Alarm* alarm = state().alarms; alarm != nullptr; alarm = alarm->next_) alarm->flag_ = true;
+    state().delays = 0;
   }
 
-  static inline constinit std::atomic<int> delays = 0;
-  static inline constinit unsigned generation = 0;
-  static inline constinit std::mutex alarms_mutex;
-  static inline constinit Alarm* alarms = nullptr;
+  struct State {
+    std::atomic<bool> has_handlers = false;
+    std::atomic<int> delays = 0;
+    unsigned generation = 0;
+    std::mutex alarms_mutex;
+    Alarm* alarms = nullptr;
+  };
+
+  static State& state() noexcept {
+    static constinit ProcessWide<State> shared("forks");
+    return shared.get();
+  }
+
+  static int add_handlers() {
+    return state().has_handlers.exchange(true) ? 0 : pthread_atfork(before, in_parent, in_child);
+  }
 
   // When the program is loaded: to do it on first use would race with a fork.
-  [[gnu::used]] static inline const int registration = pthread_atfork(before, in_parent, in_child);
+  [[gnu::used]] static inline const int registration = add_handlers();
 };
 
 /// Takes an inherited object and never destroys it: that would wait for threads that are gone, or undo the parent's

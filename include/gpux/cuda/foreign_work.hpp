@@ -14,6 +14,7 @@
 #include <gpux/core/handle.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/plan.hpp>
+#include <gpux/core/process_wide.hpp>
 #include <gpux/core/unique_function.hpp>
 #include <gpux/cuda/context.hpp>
 
@@ -28,9 +29,9 @@ struct ForeignGraph {
 };
 
 /// A wait for a whole context would fail, and spoil a capture in it. Platforms share contexts, so the process has one.
-[[gnu::visibility("default")]] inline std::shared_mutex& capture_mutex() {
-  static constinit std::shared_mutex mutex;
-  return mutex;
+inline std::shared_mutex& capture_mutex() {
+  static constinit ProcessWide<std::shared_mutex> mutex("capture mutex");
+  return mutex.get();
 }
 
 inline Expected<std::vector<CUgraphNodeType>> node_types(const Driver& driver, CUgraph graph) {

@@ -5,13 +5,14 @@
 #include <mutex>
 
 #include <gpux/core/handle.hpp>
+#include <gpux/core/process_wide.hpp>
 
 namespace gpux::detail {
 
 /// While `cuMemFree` waits for the device, the driver holds up every other thread's calls too. If the device waits for
 /// a callback, and the callback for one of those threads, none of them ever goes on. Platforms share a GPU's context,
 /// so there is one count for the whole process.
-class [[gnu::visibility("default")]] QueuedCallbacks {
+class QueuedCallbacks {
   struct Leave {
     void operator()(std::atomic<int>* count) const { --*count; }
   };
@@ -40,8 +41,8 @@ class [[gnu::visibility("default")]] QueuedCallbacks {
   };
 
   static State& state() {
-    static constinit State shared;
-    return shared;
+    static constinit ProcessWide<State> shared("queued callbacks");
+    return shared.get();
   }
 };
 

@@ -15,6 +15,7 @@
 #include <gpux/core/environment.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/process_wide.hpp>
 #include <gpux/host/jit/object_image.hpp>
 
 namespace gpux::detail::host::jit {
@@ -23,11 +24,11 @@ namespace gpux::detail::host::jit {
 class Dump {
  public:
   Dump() {
-    static std::atomic<unsigned> serial = 0;
+    static constinit ProcessWide<std::atomic<unsigned>> serial("JIT dumps");
     if (!is_wanted()) return;
     std::error_code shows_when_writing;
     std::filesystem::create_directories(folder(), shows_when_writing);
-    name_ = concat(getpid(), '-', serial++);
+    name_ = concat(getpid(), '-', serial.get()++);
     stem_ = concat(folder(), '/', name_);
   }
 

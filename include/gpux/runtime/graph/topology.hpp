@@ -10,16 +10,17 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/graph_info.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/process_wide.hpp>
 #include <gpux/runtime/access.hpp>
 
 namespace gpux::detail {
 
 using Indices = std::vector<std::uint32_t>;
 
-/// Names ascend, and no two graphs give the same one. Visible, so that all shared libraries count together.
-[[gnu::visibility("default")]] inline GraphNode new_node_name() {
-  static constinit std::atomic<std::uint64_t> given = 0;
-  return Access::make<GraphNode>(++given);
+/// Names ascend, and no two graphs give the same one.
+inline GraphNode new_node_name() {
+  static constinit ProcessWide<std::atomic<std::uint64_t>> given("graph nodes");
+  return Access::make<GraphNode>(++given.get());
 }
 
 template <class T>
