@@ -28,12 +28,12 @@ concept Flat = AnyView<std::remove_cvref_t<Range>> || (Contiguous<Range> && std:
 template <class Range>
 auto as_row(Range& range) {
   if constexpr (AnyView<std::remove_cv_t<Range>>) {
-    Placement<1> row{extent_of(range), range.size(), 1};
+    Arrangement<1> row{extent_of(range), range.size(), 1};
     row.first.bytes = 0;
     return Access::make<TensorView<typename Range::element_type, 1, typename Range::backend_type>>(std::move(row));
   } else {
     const std::span elements = gather(range);
-    Placement<1> row{{.address = const_cast<std::byte*>(std::as_bytes(elements).data())}, elements.size(), 1};
+    Arrangement<1> row{{.address = const_cast<std::byte*>(std::as_bytes(elements).data())}, elements.size(), 1};
     return Access::make<ArrayView<typename decltype(elements)::element_type, 1>>(std::move(row));
   }
 }
@@ -66,18 +66,18 @@ template <std::size_t Rank, detail::Flat Range>
   const auto row = detail::as_row(range);
   using Result = decltype(row.reshape(extents));
   constexpr std::size_t element_size = sizeof(typename Result::element_type);
-  detail::Placement<Rank> placement{detail::extent_of(row), extents, strides};
-  Expected<detail::Spread> spread = detail::spread_of(placement.layout(), element_size);
+  detail::Arrangement<Rank> arrangement{detail::extent_of(row), extents, strides};
+  Expected<detail::Spread> spread = detail::spread_of(arrangement.layout(), element_size);
   if (spread && spread->size > row.size()) {
-    spread = detail::failure(Errc::out_of_range, "the ", to_string(placement.layout()), " spread over ",
+    spread = detail::failure(Errc::out_of_range, "the ", to_string(arrangement.layout()), " spread over ",
                              detail::counted(spread->size, "element"), ", and there are ", row.size());
   }
   if (spread) {
-    placement.first.address += spread->first * element_size;
+    arrangement.first.address += spread->first * element_size;
   } else {
-    placement = detail::flawed_placement<Rank, typename Result::backend_type>(placement.first, spread.error());
+    arrangement = detail::flawed_arrangement<Rank, typename Result::backend_type>(arrangement.first, spread.error());
   }
-  return detail::Access::make<Result>(std::move(placement));
+  return detail::Access::make<Result>(std::move(arrangement));
 }
 
 struct TensorOptions {

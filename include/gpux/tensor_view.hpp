@@ -54,7 +54,7 @@ namespace detail {
 struct Ordinary;
 
 template <std::size_t Rank>
-struct Placement {
+struct Arrangement {
   Extent first{};  ///< The element with indices of zero; no bytes.
   Extents<Rank> extents{};
   Strides<Rank> strides{};
@@ -64,7 +64,7 @@ struct Placement {
 
 /// A view of `first`'s memory that could not be made. An earlier mistake is the one to tell.
 template <std::size_t Rank, class B>
-Placement<Rank> flawed_placement(const Extent& first, Error error) {
+Arrangement<Rank> flawed_arrangement(const Extent& first, Error error) {
   const bool was_unusable = first.flaw || (!std::same_as<B, Ordinary> && first.origin.expired());
   return {was_unusable ? first : Extent::flawed(std::move(error))};
 }
@@ -109,7 +109,7 @@ class Strided {
                                   " in steps of ", step, " does not fit axis ", axis, " of extents ",
                                   listed(state_.layout().extents)));
     }
-    Placement<Rank> part = state_;
+    Arrangement<Rank> part = state_;
     part.extents[axis] = count;
     if (count > 1) part.strides[axis] *= step;
     if (count > 0 && !empty()) part.first.address += static_cast<std::ptrdiff_t>(first * sizeof(T)) * stride(axis);
@@ -128,7 +128,7 @@ class Strided {
     requires(Rank > 0)
   {
     const TensorView<T, Rank, B> thin = slice(axis, index, 1);
-    Placement<Rank - 1> part{Access::state(thin).first};
+    Arrangement<Rank - 1> part{Access::state(thin).first};
     for (std::size_t kept = 0; kept + 1 < Rank; ++kept) {
       part.extents[kept] = thin.extent(kept < axis ? kept : kept + 1);
       part.strides[kept] = thin.stride(kept < axis ? kept : kept + 1);
@@ -149,7 +149,7 @@ class Strided {
   /// With two axes exchanged.
   [[nodiscard]] TensorView<T, Rank, B> transpose(std::size_t a = 0, std::size_t b = 1) const {
     if (!has(a) || !has(b)) return no_axis<Rank>(has(a) ? b : a);
-    Placement<Rank> turned = state_;
+    Arrangement<Rank> turned = state_;
     std::swap(turned.extents[a], turned.extents[b]);
     std::swap(turned.strides[a], turned.strides[b]);
     return make(std::move(turned));
@@ -159,7 +159,7 @@ class Strided {
   template <std::size_t NewRank>
   [[nodiscard]] TensorView<T, NewRank, B> reshape(const Extents<NewRank>& extents) const {
     if (!is_contiguous()) return flawed<NewRank>(not_contiguous("reshape"));
-    Placement<NewRank> shaped{state_.first, extents};
+    Arrangement<NewRank> shaped{state_.first, extents};
     const Expected<std::size_t> count = lay_out(extents, shaped.strides, sizeof(T));
     if (!count) return flawed<NewRank>(count.error());
     if (*count == size()) return make(std::move(shaped));
@@ -195,7 +195,7 @@ class Strided {
 
  protected:
   Strided() = default;
-  explicit Strided(Placement<Rank> placement) : state_(std::move(placement)) {}
+  explicit Strided(Arrangement<Rank> arrangement) : state_(std::move(arrangement)) {}
   Strided(const Strided&) = default;
   Strided(Strided&& other) noexcept : state_(std::exchange(other.state_, {})) {}
   Strided& operator=(const Strided&) = default;
@@ -211,13 +211,13 @@ class Strided {
   [[nodiscard]] bool has(std::size_t axis) const { return axis < state_.extents.size(); }
 
   template <std::size_t NewRank>
-  static TensorView<T, NewRank, B> make(Placement<NewRank> placement) {
-    return Access::make<TensorView<T, NewRank, B>>(std::move(placement));
+  static TensorView<T, NewRank, B> make(Arrangement<NewRank> arrangement) {
+    return Access::make<TensorView<T, NewRank, B>>(std::move(arrangement));
   }
 
   template <std::size_t NewRank>
   [[nodiscard]] TensorView<T, NewRank, B> flawed(Error error) const {
-    return make(flawed_placement<NewRank, B>(state_.first, std::move(error)));
+    return make(flawed_arrangement<NewRank, B>(state_.first, std::move(error)));
   }
 
   template <std::size_t NewRank>
@@ -230,7 +230,7 @@ class Strided {
                    to_string(state_.layout()), "; copy them first");
   }
 
-  Placement<Rank> state_;
+  Arrangement<Rank> state_;
 };
 
 /// A Tensor, a TensorView or an ArrayView.
@@ -263,7 +263,7 @@ class TensorView : public detail::Strided<T, Rank, B> {
 
  private:
   friend detail::Access;
-  explicit TensorView(detail::Placement<Rank> placement) : detail::Strided<T, Rank, B>(std::move(placement)) {}
+  explicit TensorView(detail::Arrangement<Rank> arrangement) : detail::Strided<T, Rank, B>(std::move(arrangement)) {}
 };
 
 template <class T, std::size_t Rank, class B>

@@ -47,21 +47,21 @@ class Nvptx {
 
   [[nodiscard]] Expected<std::string> translate(const Unit& unit, const Settings& settings,
                                                 std::string_view libdevice) const {
-    GPUX_TRY(llvm::Module module, llvm::Module::parse(unit.bytes, unit.name));
-    if (const std::string given = module.triple(); !given.empty() && !given.starts_with("nvptx64-")) {
+    GPUX_TRY(llvm::Module code, llvm::Module::parse(unit.bytes, unit.name));
+    if (const std::string given = code.triple(); !given.empty() && !given.starts_with("nvptx64-")) {
       return failure(Errc::compile_failed, "its target triple is ", given, ", and must be ", triple);
     }
-    GPUX_TRY(module.set_processor(processor_for(settings.architecture)));
+    GPUX_TRY(code.set_processor(processor_for(settings.architecture)));
     if (settings.options.fast_math) {
-      GPUX_TRY(module.link(R"(!llvm.module.flags = !{!0}  !0 = !{i32 4, !"nvvm-reflect-ftz", i32 1})", "fast_math"));
+      GPUX_TRY(code.link(R"(!llvm.module.flags = !{!0}  !0 = !{i32 4, !"nvvm-reflect-ftz", i32 1})", "fast_math"));
     }
-    GPUX_TRY(link_libdevice(module, libdevice));
+    GPUX_TRY(link_libdevice(code, libdevice));
     if (settings.options.fast_math) {
-      module.set_attribute("unsafe-fp-math", "true");
-      module.set_attribute("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+      code.set_attribute("unsafe-fp-math", "true");
+      code.set_attribute("denormal-fp-math-f32", "preserve-sign,preserve-sign");
     }
-    GPUX_TRY(module.run_passes(concat("globaldce,default<O", settings.options.optimization, '>')));
-    return module.emit(llvm::Output::assembly);
+    GPUX_TRY(code.run_passes(concat("globaldce,default<O", settings.options.optimization, '>')));
+    return code.emit(llvm::Output::assembly);
   }
 
   /// Its functions become private, so that those which are not used can go.

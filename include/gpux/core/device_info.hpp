@@ -16,6 +16,7 @@ struct Version {
   int major = 0;
   int minor = 0;
 
+  friend constexpr bool operator==(const Version&, const Version&) = default;
   friend constexpr auto operator<=>(const Version&, const Version&) = default;
 };
 

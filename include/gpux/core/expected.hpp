@@ -12,6 +12,13 @@
 
 #include <gpux/core/error.hpp>
 
+// nvcc takes each assignment to such a class for a discarded result. gpux's functions have the attribute themselves.
+#ifdef __NVCC__
+#define GPUX_DETAIL_NODISCARD
+#else
+#define GPUX_DETAIL_NODISCARD [[nodiscard]]
+#endif
+
 namespace gpux {
 namespace detail {
 
@@ -51,7 +58,7 @@ using Result = outcome::basic_result<T, Error, RaiseOnMisuse>;
 /// Outcome's result, less two traps: a temporary gives its contents by value, so that no reference dangles, and an
 /// `Expected<bool>` does not convert to `bool`.
 template <class T>
-class [[nodiscard]] Expected : public detail::Result<T> {
+class GPUX_DETAIL_NODISCARD Expected : public detail::Result<T> {
   using Base = detail::Result<T>;
 
  public:
@@ -98,10 +105,31 @@ using Status = Expected<void>;
 #define GPUX_DETAIL_PASTE(a, b) a##b
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are declarations
-#define GPUX_DETAIL_RETURN_ERROR(result, ...) \
-  auto&& result = (__VA_ARGS__);              \
-  if (result.has_error()) [[unlikely]]        \
-  return static_cast<decltype(result)&&>(result).assume_error()
+#ifdef __NVCC__
+// nvcc spells `decltype(result)` out for the host's compiler, and wrongly if a lambda had a part in the type.
+namespace gpux::detail {
+template <class T>
+struct Held {
+  T&& reference;
+  T&& forward() const noexcept { return static_cast<T&&>(reference); }
+};
+template <class T>
+Held(T&&) -> Held<T>;
+}  // namespace gpux::detail
+#define GPUX_DETAIL_HOLD(...) \
+  ::gpux::detail::Held { (__VA_ARGS__) }
+#define GPUX_DETAIL_PEEK(result) result.reference
+#define GPUX_DETAIL_FORWARD(result) result.forward()
+#else
+#define GPUX_DETAIL_HOLD(...) (__VA_ARGS__)
+#define GPUX_DETAIL_PEEK(result) result
+#define GPUX_DETAIL_FORWARD(result) static_cast<decltype(result)&&>(result)
+#endif
+
+#define GPUX_DETAIL_RETURN_ERROR(result, ...)            \
+  auto&& result = GPUX_DETAIL_HOLD(__VA_ARGS__);         \
+  if (GPUX_DETAIL_PEEK(result).has_error()) [[unlikely]] \
+  return GPUX_DETAIL_FORWARD(result).assume_error()
 
 #define GPUX_DETAIL_TRY(result, expression)       \
   do {                                            \
@@ -110,5 +138,5 @@ using Status = Expected<void>;
 
 #define GPUX_DETAIL_TRY_INTO(result, target, ...) \
   GPUX_DETAIL_RETURN_ERROR(result, __VA_ARGS__);  \
-  target = static_cast<decltype(result)&&>(result).assume_value()
+  target = GPUX_DETAIL_FORWARD(result).assume_value()
 // NOLINTEND(bugprone-macro-parentheses)

@@ -18,6 +18,7 @@ class GraphNode {
  public:
   GraphNode() = default;
 
+  friend bool operator==(const GraphNode&, const GraphNode&) = default;
   friend auto operator<=>(const GraphNode&, const GraphNode&) = default;
 
  private:

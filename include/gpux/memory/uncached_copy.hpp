@@ -11,6 +11,7 @@
 
 #include <gpux/core/commands.hpp>
 #include <gpux/core/rows.hpp>
+#include <gpux/core/unroll.hpp>
 
 namespace gpux::detail {
 
@@ -27,7 +28,7 @@ inline void copy_uncached(std::byte* to, const std::byte* from, std::size_t byte
     if (done + page < bytes) __builtin_prefetch(from + done + page, 0, 2);
     const auto* source = reinterpret_cast<const __m128i*>(from + done);
     auto* target = reinterpret_cast<__m128i*>(to + done);
-#pragma GCC unroll 4
+    GPUX_DETAIL_UNROLL(4)
     for (std::size_t i = 0; i < line / sizeof(__m128i); ++i) _mm_stream_si128(target + i, _mm_loadu_si128(source + i));
   }
   std::memcpy(to + done, from + done, bytes - done);

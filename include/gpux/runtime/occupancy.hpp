@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -17,7 +18,7 @@ namespace gpux::detail {
 template <class B>
 KernelResources resources_of(const KernelState<B>& kernel) {
   KernelResources resources = kernel.resources;
-  for (const auto& bound : {kernel.info->required_block, kernel.info->largest_block}) {
+  for (const auto& bound : std::array{kernel.info->required_block, kernel.info->largest_block}) {
     if (bound && exceeds(resources.threads_per_block, *bound)) {
       resources.threads_per_block = static_cast<int>(volume(*bound));
     }

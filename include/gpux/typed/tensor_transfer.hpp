@@ -23,15 +23,15 @@ concept TensorPair = (AnyTensor<From> && (AnyTensor<To> || Flat<To&>)) || (Flat<
 template <class T, std::size_t Rank, class B>
 Expected<StridedEndpoint> checked_endpoint(const Strided<T, Rank, B>& tensor, const void* device,
                                            std::string_view role) {
-  const Placement<Rank>& placement = Access::state(tensor);
-  if (placement.first.flaw) return in_context(*placement.first.flaw, role);
+  const Arrangement<Rank>& arrangement = Access::state(tensor);
+  if (arrangement.first.flaw) return in_context(*arrangement.first.flaw, role);
   if constexpr (std::same_as<B, Ordinary>) {
-    if (tensor.size() != placement.layout().size()) return empty_object(role, "view");
-    return StridedEndpoint{Endpoint(std::span(placement.first.address, 0)), placement.layout()};
+    if (tensor.size() != arrangement.layout().size()) return empty_object(role, "view");
+    return StridedEndpoint{Endpoint(std::span(arrangement.first.address, 0)), arrangement.layout()};
   } else {
     Endpoint first(use_of(tensor));
     if (const Status usable = first.check(device); !usable) return in_context(usable.error(), role);
-    return StridedEndpoint{std::move(first), placement.layout()};
+    return StridedEndpoint{std::move(first), arrangement.layout()};
   }
 }
 

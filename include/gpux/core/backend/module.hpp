@@ -37,8 +37,8 @@ concept HasModule =
       { module.variable(name) } -> Gives<std::span<std::byte>>;
       { function.resources() } -> std::convertible_to<KernelResources>;
       { function.blocks_per_multiprocessor(threads, shared_bytes) } -> Gives<int>;
-      module.native_handle();
-      function.native_handle();
+      { module.native_handle() };
+      { function.native_handle() };
     };
 
 }  // namespace gpux::detail

@@ -137,6 +137,7 @@ struct Preset {
   ptx::Type type = ptx::Type::none;  ///< What the parameter is loaded as.
   ptx::Special special{};
 
+  friend bool operator==(const Preset&, const Preset&) = default;
   friend auto operator<=>(const Preset&, const Preset&) = default;
 };
 

@@ -11,6 +11,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/host/interpreter/code.hpp>
 #include <gpux/host/interpreter/slot_allocation.hpp>
+#include <gpux/host/interpreter/thread_set.hpp>
 #include <gpux/host/kernel/plan.hpp>
 #include <gpux/host/ops/special_register.hpp>
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <gpux/core/unroll.hpp>
 #include <gpux/host/interpreter/attributes.hpp>
 #include <gpux/host/kernel/limits.hpp>
 #include <gpux/host/ops/lane_set.hpp>
@@ -69,7 +70,7 @@ struct Mask {
   template <int operation>
   GPUX_DETAIL_INLINE static Mask combine(const Mask& a, const Mask& b) {
     Mask result;
-#pragma GCC unroll 8
+    GPUX_DETAIL_UNROLL(8)
     for (unsigned i = 0; i < part_count; ++i) {
       result.parts[i] =
           operation == 1 ? a.parts[i] | b.parts[i] : a.parts[i] & (operation == 0 ? b.parts[i] : ~b.parts[i]);

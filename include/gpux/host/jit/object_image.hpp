@@ -72,6 +72,10 @@ class ObjectLoader {
 
   static std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+  /// ELF's records are unnamed structs, and a vector of such crashes nvcc.
+  template <class Record>
+  struct Named : Record {};
+
   template <class T>
   [[nodiscard]] Expected<std::vector<T>> table(std::uint64_t offset, std::uint64_t bytes) const {
     if (offset > object_.size() || bytes > object_.size() - offset || bytes % sizeof(T) != 0) return malformed();
@@ -81,14 +85,14 @@ class ObjectLoader {
   }
 
   Status read_tables() {
-    GPUX_TRY(const auto headers, table<Elf64_Ehdr>(0, sizeof(Elf64_Ehdr)));
+    GPUX_TRY(const auto headers, table<Named<Elf64_Ehdr>>(0, sizeof(Elf64_Ehdr)));
     const Elf64_Ehdr& header = headers.front();
     machine_ = header.e_machine;
     if (!object_.starts_with(ELFMAG) || (machine_ != EM_X86_64 && machine_ != EM_AARCH64)) return malformed();
-    GPUX_TRY(sections_, table<Elf64_Shdr>(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
+    GPUX_TRY(sections_, table<Named<Elf64_Shdr>>(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
     const auto symbols = std::ranges::find(sections_, Elf64_Word{SHT_SYMTAB}, &Elf64_Shdr::sh_type);
     if (symbols == sections_.end() || symbols->sh_link >= sections_.size()) return malformed();
-    GPUX_TRY(symbols_, table<Elf64_Sym>(symbols->sh_offset, symbols->sh_size));
+    GPUX_TRY(symbols_, table<Named<Elf64_Sym>>(symbols->sh_offset, symbols->sh_size));
     GPUX_TRY(names_, table<char>(sections_[symbols->sh_link].sh_offset, sections_[symbols->sh_link].sh_size));
     names_.push_back('\0');
     return {};
@@ -162,7 +166,7 @@ class ObjectLoader {
   Status relocate(const Elf64_Shdr& section) {
     if (!is_loaded(section.sh_info)) return {};
     const std::span<std::byte> bytes = contents(section.sh_info);
-    GPUX_TRY(const auto entries, table<Elf64_Rela>(section.sh_offset, section.sh_size));
+    GPUX_TRY(const auto entries, table<Named<Elf64_Rela>>(section.sh_offset, section.sh_size));
     for (const Elf64_Rela& entry : entries) {
       const std::size_t symbol = ELF64_R_SYM(entry.r_info);
       const auto type = static_cast<std::uint32_t>(ELF64_R_TYPE(entry.r_info));
@@ -192,8 +196,8 @@ class ObjectLoader {
   std::string_view object_;
   std::size_t page_ = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   std::uint16_t machine_ = EM_NONE;
-  std::vector<Elf64_Shdr> sections_;
-  std::vector<Elf64_Sym> symbols_;
+  std::vector<Named<Elf64_Shdr>> sections_;
+  std::vector<Named<Elf64_Sym>> symbols_;
   std::vector<char> names_;
   std::size_t constant_bytes_ = 0;
   ObjectImage image_;

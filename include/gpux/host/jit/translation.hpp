@@ -21,6 +21,7 @@ struct Variant {
   ops::Triple threads{};
   bool has_short_rows = true;  ///< Whether the grid is under 2^31 threads wide.
 
+  friend bool operator==(const Variant&, const Variant&) = default;
   friend auto operator<=>(const Variant&, const Variant&) = default;
 };
 
@@ -40,7 +41,7 @@ class Translation {
 
   /// Forgets all but the regions and the forms of their registers.
   void restart() {
-    module = ir::Module({target.has_avx512, target.has_avx2});
+    this->module = ir::Module({target.has_avx512, target.has_avx2});
     has_changed = false;
     costs = {};
     program.requests.clear();

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <gpux/compile/binary/kind.hpp>
-#include <gpux/compile/interface.hpp>
+#include <gpux/compile/compiler.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/source.hpp>

@@ -14,6 +14,7 @@
 #include <gpux/core/utf8.hpp>
 #include <gpux/runtime/graph/node.hpp>
 #include <gpux/runtime/graph/topology.hpp>
+#include <gpux/runtime/launch_shape.hpp>
 
 namespace gpux::detail {
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <gpux/core/unroll.hpp>
 #include <gpux/host/interpreter/affine.hpp>
 #include <gpux/host/interpreter/block.hpp>
 #include <gpux/host/interpreter/fast/elementwise.hpp>
@@ -64,7 +65,7 @@ GPUX_DETAIL_VECTOR bool translate(const Block& block, const Step& step, const So
     Wide host = first_threads + window.per_thread * warp * warp_size;
     const std::byte* addresses = source.of(warp);
     std::uint32_t strays = 0;
-#pragma GCC unroll 8
+    GPUX_DETAIL_UNROLL(8)
     for (unsigned lane = 0; lane < warp_size; lane += lanes_in<Wide>, host += lanes_in<Wide> * window.per_thread) {
       const Wide address =
           (__builtin_convertvector(load<Vector<Lane, 4>>(addresses + lane * sizeof(Lane)), Wide) + offset) &

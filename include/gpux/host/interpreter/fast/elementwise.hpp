@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include <gpux/core/unroll.hpp>
 #include <gpux/host/interpreter/block.hpp>
 #include <gpux/host/interpreter/fast/float_vector.hpp>
 #include <gpux/host/interpreter/fast/vector.hpp>
@@ -65,7 +66,7 @@ struct LoopOver<function, Result (*)(In...)> {
     const Batch batch = shared;  // No store can change a copy.
     for (const unsigned warp : batch.warps) {
       [[maybe_unused]] std::uint32_t bits = 0;
-#pragma GCC unroll 4
+      GPUX_DETAIL_UNROLL(4)
       for (unsigned lane = 0; lane < warp_size; lane += Part<Result>::lanes) {
         const Result result = function(Part<In>::read(batch.sources[i].of(warp), lane)...);
         if constexpr (requires { result.lanes; }) {
@@ -95,10 +96,10 @@ GPUX_DETAIL_VECTOR_INLINE Source source_of(RegisterFile& registers, Slot slot, W
   }
   const Bits value = width == Width::predicate ? 0 - reg.affine.base : reg.affine.base;
   const Narrow vector = width == Width::wide ? reinterpret_cast<Narrow>(splat<Wide>(value)) : splat<Narrow>(value);
-#pragma GCC unroll 4
+  GPUX_DETAIL_UNROLL(4)
   for (unsigned i = 0; i < 4; ++i) store(copies.bytes + i * sizeof vector, vector);
   if (width == Width::wide) {
-#pragma GCC unroll 4
+    GPUX_DETAIL_UNROLL(4)
     for (unsigned i = 4; i < 8; ++i) store(copies.bytes + i * sizeof vector, vector);
   }
   return {copies.bytes, 0};
@@ -108,7 +109,7 @@ template <class V>
 GPUX_DETAIL_VECTOR void blend_lanes(const ThreadSet& active, const LaneOf<V>* from, LaneOf<V>* to) {
   for (const unsigned warp : active.warps()) {
     const std::uint32_t mask = active.mask()[warp];
-#pragma GCC unroll 4
+    GPUX_DETAIL_UNROLL(4)
     for (unsigned lane = 0; lane < warp_size; lane += lanes_in<V>) {
       const std::size_t thread = std::size_t{warp} * warp_size + lane;
       store(to + thread, choose(from_bits<V>(mask, lane), load<V>(from + thread), load<V>(to + thread)));
@@ -158,7 +159,7 @@ GPUX_DETAIL_VECTOR void settle_doubts(Block& block, const Step& step, const Batc
   for (const unsigned warp : batch.warps) {
     LaneOf<V>* lanes = static_cast<LaneOf<V>*>(batch.results) + std::size_t{warp} * warp_size;
     std::uint32_t doubtful = 0;
-#pragma GCC unroll 8
+    GPUX_DETAIL_UNROLL(8)
     for (unsigned lane = 0; lane < warp_size; lane += lanes_in<V>) {
       const V value = load<V>(lanes + lane);
       const bool of_floats = lane_bits<V> == 64 || step.doubt == Doubt::not_a_number;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <gpux/core/unroll.hpp>
 #include <gpux/host/interpreter/fast/addresses.hpp>
 #include <gpux/host/interpreter/fast/match.hpp>
 #include <gpux/host/interpreter/fast/rectangle.hpp>
@@ -104,7 +105,7 @@ GPUX_DETAIL_VECTOR_INLINE void load_rows(const ThreadSet& threads, const Rows ro
       for (std::size_t i = 0; i < count - size; i += size) store(to + i, value);
       store(to + count - size, value);
     } else {
-#pragma GCC unroll 4
+      GPUX_DETAIL_UNROLL(4)
       for (std::size_t i = 0; i < count; ++i)
         to[i] = read_as<Lane, Element>(from + static_cast<std::ptrdiff_t>(i) * stride);
     }

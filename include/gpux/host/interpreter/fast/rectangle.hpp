@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <gpux/core/unroll.hpp>
 #include <gpux/host/interpreter/fast/vector.hpp>
 
 namespace gpux::detail::host::interpreter::fast {
@@ -22,7 +23,7 @@ template <std::size_t fixed_width>
 GPUX_DETAIL_VECTOR_INLINE void copy_rows(Strided from, Strided to, std::size_t width, unsigned rows, Strided ahead) {
   if (fixed_width != 0) width = fixed_width;
   for (std::ptrdiff_t row = 0; row < rows; ++row) {
-#pragma GCC unroll 4
+    GPUX_DETAIL_UNROLL(4)
     for (std::size_t i = 0; i < width; i += sizeof(Narrow)) {
       if (i % cache_line == 0) __builtin_prefetch(ahead.first + row * ahead.pitch + i);
       store(to.first + row * to.pitch + i, load<Narrow>(from.first + row * from.pitch + i));

@@ -17,6 +17,7 @@ struct Type {
   Element element = Element::none;
   std::uint16_t lanes = 0;  ///< 0 for a scalar.
 
+  friend constexpr bool operator==(Type, Type) = default;
   friend constexpr auto operator<=>(Type, Type) = default;
 
   [[nodiscard]] constexpr bool is_vector() const { return lanes != 0; }

@@ -54,12 +54,12 @@ inline Value call_subroutine(Site& site, ir::Type result, std::span<const Value>
 
 /// Counts the long instructions of a module, and tells whether this is among the first few. In a kernel with more, the
 /// registers that a call spills are spilled anyway.
-inline bool may_inline(ir::Module& module) {
+inline bool may_inline(ir::Module& code) {
   constexpr unsigned most = 8;
   for (unsigned count = 0; count < most; ++count) {
     const std::string token = concat("inlined ", count);
-    if (module.has(token)) continue;
-    module.set(token, "");
+    if (code.has(token)) continue;
+    code.set(token, "");
     return true;
   }
   return false;

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include <gpux/host/interpreter/general/memory.hpp>
 #include <gpux/host/jit/run/windows.hpp>
 
 namespace gpux::detail::host::jit {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 
+#include <gpux/core/unroll.hpp>
 #include <gpux/host/ops/matrix/matrix.hpp>
 #include <gpux/host/ops/operation.hpp>
 #include <gpux/ptx/instruction.hpp>
@@ -74,7 +75,7 @@ void for_each_element(const Tiling& tiling, std::span<Register> registers, Visit
     const unsigned shift = element % packed * bits;
     std::size_t line = tiling.origin(element);
     for (std::size_t quad = 0; quad < warp_size; quad += 4, line += to_next_line) {
-#pragma GCC unroll 4
+      GPUX_DETAIL_UNROLL(4)
       for (std::size_t lane = 0; lane < 4; ++lane) visit(lanes[quad + lane], shift, line + lane * to_next_lane);
     }
   }
