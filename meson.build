@@ -2,7 +2,10 @@ project(
   'gpux', 'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++20', 'warning_level=3', 'buildtype=release', 'optimization=2', 'default_library=static'],
+  default_options: [
+    'cpp_std=c++20', 'warning_level=3', 'buildtype=release', 'optimization=2', 'default_library=static',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 default_backend = get_option('default_backend')
@@ -26,7 +29,7 @@ cuda_args = []
 if default_backend == 'cuda' or get_option('cuda').disable_auto_if(meson.is_subproject()).allowed()
   toolkit = run_command('sh', '-c', 'printf %s "${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}"', check: true).stdout()
   foreach cuda_args : [[], ['-isystem' + toolkit / 'include']]
-    if cpp.compiles('#include <cuda.h>\nstatic_assert(CUDA_VERSION >= 12040, "");', args: cuda_args)
+    if cpp.compiles('#include <cuda.h>\n#include <cudaTypedefs.h>\nstatic_assert(CUDA_VERSION >= 12040, "");', args: cuda_args)
       cuda_dep = declare_dependency(compile_args: cuda_args)
       break
     endif
@@ -68,13 +71,7 @@ backend_args = {'host': [], 'cuda': ['-DGPUX_BACKEND_CUDA'] + cuda_args, 'remote
 gpux_dep = declare_dependency(compile_args: backend_args, link_with: link_library, dependencies: [neutral_dep, openssl_dep])
 meson.override_dependency('gpux', gpux_dep)
 
-install_subdir('include/gpux', install_dir: get_option('includedir'))
-import('pkgconfig').generate(
-  name: 'gpux',
-  description: 'Runs PTX on an NVIDIA GPU or on CPU threads',
-  extra_cflags: backend_args + engine_args,
-  libraries: [link_library, engine_library, boost_dep, system_deps, openssl_dep],
-)
+subdir('packaging')
 
 # Most of a file's compile time goes into headers, so this command joins files into one. It hides any `main`.
 combine = [files('tools/scripts/combine.py'), '@OUTPUT@', '@INPUT@']
