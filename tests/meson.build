@@ -63,7 +63,7 @@ test_main_dep = declare_dependency(
 # Most of a test's compile time goes into headers, so the files of a program are compiled as one, and programs that use
 # the same headers share an executable. A program that is in no group has its own.
 groups = {
-  'device': ['api', 'client', 'compile', 'conformance', 'cuda', 'difftest', 'graph', 'host-check', 'host-interpreter', 'jit-kernels', 'load', 'manual', 'process', 'profile', 'profile-cuda', 'session', 'textures', 'threads', 'transfers'],
+  'device': ['api', 'client', 'compile', 'conformance', 'cuda', 'difftest', 'graph', 'host-check', 'host-interpreter', 'jit-kernels', 'load', 'manual', 'process', 'profile', 'profile-cuda', 'served', 'session', 'textures', 'threads', 'transfers'],
   'parts': ['core', 'host-ops', 'host-ops-warp', 'jit-lanes', 'machine-code', 'memory', 'ptx'],
 }
 group_of = {}

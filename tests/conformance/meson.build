@@ -4,7 +4,8 @@ if not is_variable('difftest_dep')
 endif
 
 tests += {'conformance': files('conformance.cpp'), 'difftest': files('difftest.cpp')}
-test_deps += {'conformance': difftest_dep, 'difftest': difftest_dep}
+remote_tests += {'served': files('served.cpp')}
+test_deps += {'conformance': difftest_dep, 'difftest': difftest_dep, 'served': difftest_dep}
 test_variants += {
   'conformance': {'program': 'conformance', 'args': ['--test-suite-exclude=jit-long']},
   'conformance-jit': {'program': 'conformance', 'args': ['--test-suite=jit-long'], 'is_long': true},
