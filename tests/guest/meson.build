@@ -1,5 +1,5 @@
 # gpux as a guest in others' builds. This project compiles nothing itself; each of its tests runs a compiler. The suite
-# `quick` has each condition at least once, and `full` has their other combinations.
+# `quick` has each condition but nvcc at least once, and `full` has the rest.
 project('gpux-guest', meson_version: '>=1.0.0')
 
 include = '-I' + meson.current_source_dir() / '../../include'
@@ -17,7 +17,6 @@ quick = [
   'clean g++ c++23 cuda12.4 no-exceptions-or-rtti',
   'alone g++ sample',
   'mistakes g++',
-  'nvcc cuda precompiled',
   'libraries clang c++23 hidden',
   'git host header-only clang no-exceptions-or-rtti',
   'archive cuda header-only',
