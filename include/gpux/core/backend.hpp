@@ -71,8 +71,8 @@ concept HasDevice =
 /// Holds for `Host`, `Cuda` and `Remote`: use it to constrain generic code. What it asks of a backend grows with the
 /// library.
 template <class B>
-concept Backend =
-    std::convertible_to<decltype(B::name), std::string_view> && detail::HasPlatform<B> && detail::HasDevice<B> &&
-    detail::HasMemory<B> && detail::HasStream<B> && detail::HasModule<B> && detail::HasGraph<B> && detail::HasTexture<B>;
+concept Backend = std::convertible_to<decltype(B::name), std::string_view> && detail::HasPlatform<B> &&
+                  detail::HasDevice<B> && detail::HasMemory<B> && detail::HasStream<B> && detail::HasModule<B> &&
+                  detail::HasGraph<B> && detail::HasTexture<B>;
 
 }  // namespace gpux

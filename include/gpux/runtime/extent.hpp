@@ -20,7 +20,7 @@ struct Origin {
   bool is_borrowed = false;        ///< Its lender may free the bytes once the buffer is dropped.
   std::ptrdiff_t copy_offset = 0;  ///< From an address as kernels see it to the one that a copy takes.
   const std::weak_ptr<const Origin>* lasting = nullptr;  ///< Of a graph's temporary: a link that outlives its buffer.
-  const OriginLink* viewed = nullptr;  ///< What a texture views, and is of no use without.
+  const OriginLink* viewed = nullptr;                    ///< What a texture views, and is of no use without.
 };
 
 /// A weak pointer to an origin, or its owner. A copy of an owner is weak, so a buffer pays for one only when viewed.
