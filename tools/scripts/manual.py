@@ -3,7 +3,7 @@
 
 usage: manual.py [ROOT]
 
-Each C++ or CUDA block must be an excerpt of one file under examples/ or tests/manual/. Blanks and comments do not count.
+Each C++ or CUDA block must be an excerpt of a file under examples/ or tests/manual/. Blanks and comments do not count.
 A block may leave lines out after an #include, and where it says `// ...`.
 """
 
