@@ -8,9 +8,18 @@ project(
   ],
 )
 
+foreach part, index : {'MAJOR': 0, 'MINOR': 1, 'PATCH': 2}
+  definition = '#define GPUX_VERSION_@0@ @1@\n'.format(part, meson.project_version().split('.')[index])
+  assert(import('fs').read('include/gpux/version.hpp').contains(definition), 'version.hpp states another version')
+endforeach
+
 default_backend = get_option('default_backend')
 cpp = meson.get_compiler('cpp')
 add_project_arguments('-Wconversion', '-Wshadow', language: 'cpp')
+if cpp.get_id() == 'gcc' and not meson.is_subproject()
+  # Together they save g++ a sixth of its time: it collects its garbage later, and emits no calls of std::move.
+  add_project_arguments('--param=ggc-min-heapsize=600000', '-ffold-simple-inlines', language: 'cpp')
+endif
 
 # Only Boost's headers are needed, and Meson overlooks those that just the compiler knows of.
 boost_dep = dependency('boost', version: '>=1.74', required: false)

@@ -91,7 +91,7 @@ class PlainStream {
 };
 
 struct Client {
-  explicit Client(const gpux::Connection& connection)
+  explicit Client(const gpux::ConnectionOptions& connection)
       : device(gpux::Platform<Remote>::open({.connection = connection})->device(0).value()) {}
 
   void launch(int count = launches) {
@@ -156,7 +156,7 @@ void time_copies(Client& client, const PlainStream& plain) {
   }
 }
 
-void time_delay(Client& near, gpux::Connection connection, std::uint16_t server_port, std::uint16_t plain_port) {
+void time_delay(Client& near, gpux::ConnectionOptions connection, std::uint16_t server_port, std::uint16_t plain_port) {
   const gpux::test::Relay to_server(server_port, delay);
   const gpux::test::Relay to_plain(plain_port, delay);
   connection.servers = to_server.address();
@@ -203,7 +203,7 @@ int main(int argc, char** argv) {
   const gpux::test::Process plain_server([&] { return PlainStream::serve(door); });
 
   for (const bool tls : {false, true}) {
-    const gpux::Connection connection{.servers = server.address(), .token = token, .tls = tls};
+    const gpux::ConnectionOptions connection{.servers = server.address(), .token = token, .tls = tls};
     Client client(connection);
     std::cout << client.device.name() << (tls ? ", with TLS\n" : ", without TLS\n");
     time_delay(client, connection, server.port(), door.port());

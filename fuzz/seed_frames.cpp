@@ -22,9 +22,11 @@ struct Paired : Remote {
   struct Options : Remote::Options {
     std::unique_ptr<test::PairedChannel>* channel = nullptr;
   };
+};
 
-  struct Platform : Remote::Platform {
-    static Expected<Platform> open(const Options& options) {
+struct PairedParts : Parts<Remote> {
+  struct Platform : client::Platform {
+    static Expected<Platform> open(const Paired::Options& options) {
       std::vector<std::unique_ptr<Channel>> channels;
       channels.push_back(std::move(*options.channel));
       GPUX_TRY(auto opened, over(std::move(channels), options));
@@ -32,6 +34,15 @@ struct Paired : Remote {
     }
   };
 };
+
+}  // namespace
+}  // namespace gpux::detail::remote::fuzz
+
+template <>
+struct gpux::detail::Parts<gpux::detail::remote::fuzz::Paired> : gpux::detail::remote::fuzz::PairedParts {};
+
+namespace gpux::detail::remote::fuzz {
+namespace {
 
 using Ints = std::vector<int>;
 

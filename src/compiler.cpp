@@ -1,3 +1,3 @@
 // The precompiled library: what compiles and links sources, compiled once.
-#define GPUX_BUILDING_LIBRARY
+#define GPUX_DETAIL_BUILDING_LIBRARY
 #include <gpux/compile/compiler.hpp>

@@ -10,8 +10,16 @@ if get_option('optimization') in ['0', 'g']
 endif
 
 engine_args = ['-DGPUX_PRECOMPILED']
+# Apart, since it calls the rest as a user's file does, and no attribute exports an instance of a template.
+runtime_library = static_library(
+  'gpux-runtime', 'runtime.cpp',
+  cpp_args: engine_args,
+  dependencies: headers_dep,
+  override_options: engine_options,
+)
 engine_library = library(
   'gpux', ['compiler.cpp', 'engine.cpp', 'profiler.cpp'],
+  objects: runtime_library.extract_all_objects(recursive: false),
   dependencies: headers_dep,
   gnu_symbol_visibility: 'inlineshidden',
   override_options: engine_options,

@@ -1,3 +1,3 @@
 // The precompiled library: what keeps totals and writes traces, compiled once.
-#define GPUX_BUILDING_LIBRARY
+#define GPUX_DETAIL_BUILDING_LIBRARY
 #include <gpux/profile/make_profiler.hpp>

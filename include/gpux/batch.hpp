@@ -18,7 +18,7 @@ namespace gpux {
 
 /// A list of copies for `Stream::submit`, which may be given it many times. It holds no data and keeps nothing alive:
 /// ordinary memory must stay where it is until then.
-template <class B = DefaultBackend>
+template <class B>
 class Batch {
  public:
   /// Each side is a span, a buffer or a contiguous range. The copies of a batch run in any order, so none may write
@@ -47,7 +47,7 @@ class Batch {
       static_assert(DeviceRange<Range, B>, "this memory belongs to another backend");
       return {.extent = detail::extent_of(range)};
     } else {
-      return {.ordinary = std::as_bytes(detail::gather(range))};
+      return {.ordinary = std::as_bytes(detail::span_over(range))};
     }
   }
 

@@ -24,6 +24,8 @@
 namespace gpux {
 namespace detail {
 
+namespace bases {
+
 /// A view of all of an allocation, and its only owner.
 template <class T, class B>
 class Owner : public View<T, B> {
@@ -53,6 +55,10 @@ class Owner : public View<T, B> {
   Owner(std::span<std::byte> range, std::shared_ptr<Memory>&& memory)
       : View<T, B>({OriginLink::owning(std::move(memory)), range.data(), range.size()}) {}
 };
+
+}  // namespace bases
+
+using bases::Owner;
 
 template <class B>
 Expected<Allocator<B>> allocator_of(const Device<B>& device, MemoryKind kind = MemoryKind::device) {

@@ -22,8 +22,9 @@ template <class From, class A, class T, class B>
   requires std::same_as<std::remove_const_t<From>, T>
 [[nodiscard]] Status copy_between(Stream<A>& from_stream, const detail::View<From, A>& from, Stream<B>& to_stream,
                                   const detail::View<T, B>& to) {
-  return detail::enqueue_peer_copy(detail::Access::state(from_stream).get(), detail::Endpoint(use_of(from)),
-                                   detail::Access::state(to_stream).get(), detail::Endpoint(use_of(to)), sizeof(T));
+  return detail::enqueue_peer_copy(detail::Access::state(from_stream).get(), detail::Endpoint(detail::use_of(from)),
+                                   detail::Access::state(to_stream).get(), detail::Endpoint(detail::use_of(to)),
+                                   sizeof(T));
 }
 
 /// A side that is not contiguous goes by way of a temporary tensor on its own device.
@@ -63,7 +64,7 @@ template <class From, class A, class T, std::size_t Rank, class B>
 [[nodiscard]] Status copy_between(Stream<A>& from_stream, const detail::View<From, A>& from, Stream<B>& to_stream,
                                   const detail::Strided<T, Rank, B>& to) {
   // A target that could not be made has no extents to give.
-  if (const auto& flaw = extent_of(to).flaw) return detail::in_context(*flaw, "copy: the target");
+  if (const auto& flaw = detail::extent_of(to).flaw) return detail::in_context(*flaw, "copy: the target");
   return copy_between(from_stream, as_tensor(from, to.extents()), to_stream, to);
 }
 

@@ -3,16 +3,23 @@
 
 #include <string_view>
 
+#include <gpux/compile/compiler.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/cuda/device.hpp>
 #include <gpux/cuda/platform.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/platform.hpp>
+#include <gpux/profile/make_profiler.hpp>
 
 namespace gpux {
-namespace detail::cuda {
 
-/// What the public templates are made of.
-struct Parts {
+struct [[gnu::abi_tag("cuda")]] Cuda {
+  static constexpr std::string_view name = "cuda";
+  using Options = CudaOptions;
+};
+
+template <>
+struct detail::Parts<Cuda> {
   static constexpr bool release_waits = true;
   using Platform = cuda::Platform;
   using Device = cuda::Device;
@@ -24,13 +31,6 @@ struct Parts {
   using Module = cuda::Module;
   using Function = cuda::Function;
   using Graph = cuda::Graph;
-};
-
-}  // namespace detail::cuda
-
-struct [[gnu::abi_tag("cuda")]] Cuda : detail::cuda::Parts {
-  static constexpr std::string_view name = "cuda";
-  using Options = detail::cuda::Options;
 };
 
 }  // namespace gpux

@@ -83,7 +83,7 @@ class Device {
   template <class T>
   [[nodiscard]] Status advise(const detail::View<T, B>& range, Advice advice) const {
     GPUX_TRY(admit("advise"));
-    return detail::give_advice(*state_, use_of(range), advice);
+    return detail::give_advice(*state_, detail::use_of(range), advice);
   }
 
   /// Waits for all work on the device, that of dropped streams too.
@@ -109,18 +109,13 @@ class Device {
   }
 
   [[nodiscard]] Expected<Stream<B>> create_stream(StreamOptions options = {}) const {
-    GPUX_TRY(admit("create_stream"));
-    options.priority = std::clamp(options.priority, state_->info.limits.most_urgent_priority, 0);
-    GPUX_TRY(auto stream, state_->answer("create_stream", state_->backend.create_stream(options)));
-    return detail::Access::make<Stream<B>>(
-        std::make_unique<detail::StreamState<B>>(state_, std::move(stream), options.priority));
+    GPUX_TRY(auto stream, detail::make_stream(state_, options));
+    return detail::Access::make<Stream<B>>(std::move(stream));
   }
 
   [[nodiscard]] Expected<Event<B>> create_event(EventOptions options = {}) const {
-    GPUX_TRY(admit("create_event"));
-    GPUX_TRY(auto event, state_->answer("create_event", state_->backend.create_event(options)));
-    return detail::Access::make<Event<B>>(
-        std::make_shared<detail::EventState<B>>(state_, std::move(event), options.timing));
+    GPUX_TRY(auto event, detail::make_event(state_, options));
+    return detail::Access::make<Event<B>>(std::move(event));
   }
 
   /// A graph without nodes.
@@ -136,7 +131,7 @@ class Device {
   [[nodiscard]] Expected<Stream<B>> adopt_stream(Native native, AdoptOptions options = {}) const {
     GPUX_TRY(admit("adopt_stream"));
     GPUX_TRY(auto adopted, state_->answer("adopt_stream", state_->backend.adopt_stream(native, options)));
-    auto stream = std::make_unique<detail::StreamState<B>>(state_, std::move(adopted.stream), adopted.priority);
+    auto stream = std::make_shared<detail::StreamState<B>>(state_, std::move(adopted.stream), adopted.priority);
     stream->timeline->set_foreign();
     return detail::Access::make<Stream<B>>(std::move(stream));
   }
@@ -176,9 +171,7 @@ class Device {
   friend detail::Access;
   explicit Device(detail::DeviceOwner<B> owner) : state_(std::move(owner)) {}
 
-  [[nodiscard]] Status admit(std::string_view operation) const {
-    return state_ ? state_->admit(operation) : detail::empty_object(operation, "device");
-  }
+  [[nodiscard]] Status admit(std::string_view operation) const { return detail::admit_on(state_, operation); }
 
   /// To a checker this is the library's own wait, so that it hides no missing one of the user's.
   [[nodiscard]] Status finish_profile(std::string_view operation) const {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <gpux/adopt.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/device.hpp>
@@ -58,11 +59,11 @@ template <class Managed = dlpack::ManagedTensorVersioned, class T, std::size_t R
   if (!state) return detail::empty_object("to_dlpack", "stream");
   GPUX_TRY(state->device->admit("to_dlpack"));
   if (detail::Distant<B>) return detail::distant_tensor("to_dlpack");
-  const detail::ExtentUse use = use_of(tensor);
+  const detail::ExtentUse use = detail::use_of(tensor);
   if (const Status usable = use.check(state->device.get()); !usable)
     return detail::in_context(usable.error(), "to_dlpack");
   // The host's checkers cannot see what the consumer will write.
-  if constexpr (B::Stream::shares_host_memory && !std::is_const_v<T>) {
+  if constexpr (detail::raw::Stream<B>::shares_host_memory && !std::is_const_v<T>) {
     if (options.wait) GPUX_TRY(stream.external([] {}));
   }
   if (options.wait) GPUX_TRY(stream.sync());
@@ -77,8 +78,8 @@ template <class T, std::size_t Rank, class B, class Managed>
 [[nodiscard]] Expected<Tensor<T, Rank, B>> from_dlpack(const Device<B>& device, Managed* managed) {
   if (!detail::Access::state(device)) return detail::empty_object("from_dlpack", "device");
   if (detail::Distant<B>) return detail::distant_tensor("from_dlpack");
-  const detail::Wanted wanted{detail::dlpack_type_of<T>(), Rank, !std::is_const_v<T>, B::Stream::shares_host_memory,
-                              device.ordinal()};
+  const detail::Wanted wanted{detail::dlpack_type_of<T>(), Rank, !std::is_const_v<T>,
+                              detail::raw::Stream<B>::shares_host_memory, device.ordinal()};
   Extents<Rank> extents;
   Strides<Rank> strides;
   const Expected<detail::Imported> imported = detail::read_managed(managed, wanted, extents, strides);

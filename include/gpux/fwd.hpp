@@ -1,6 +1,10 @@
 // Declares the backends and the public templates, and picks the default backend.
 #pragma once
 
+#include <cstddef>
+
+#include <gpux/version.hpp>
+
 namespace gpux {
 
 // The tags enter the name of any function that returns a gpux type, so files that disagree on the default backend
@@ -51,5 +55,23 @@ template <class B = DefaultBackend>
 class Texture;
 template <class B = DefaultBackend>
 class Surface;
+template <class T, std::size_t Rank, class B = DefaultBackend>
+class Tensor;
+template <class T, std::size_t Rank, class B = DefaultBackend>
+class TensorView;
+template <class T, std::size_t Rank, class B = DefaultBackend>
+class TexelArray;
+template <class T, std::size_t Rank, class B = DefaultBackend>
+class TexelView;
+template <class B = DefaultBackend>
+class Batch;
+template <class T, class B = DefaultBackend>
+class Future;
+template <class T>
+class Readback;
+template <class B = DefaultBackend>
+struct IndirectLaunch;
+template <class T, class B = DefaultBackend>
+struct GraphAllocation;
 
 }  // namespace gpux

@@ -68,8 +68,8 @@ class Graph {
   [[nodiscard]] Expected<GraphNode> add_copy(const GraphNodes& after, const detail::View<From, B>& from,
                                              const detail::View<T, B>& to) {
     GPUX_TRY(admit("add_copy"));
-    const detail::Endpoint source(use_of(from));
-    const detail::Endpoint target(use_of(to));
+    const detail::Endpoint source(detail::use_of(from));
+    const detail::Endpoint target(detail::use_of(to));
     const void* const owner = state_->device.get();
     GPUX_TRY(const auto copy, detail::checked_copy(source, owner, target, owner, sizeof(T)));
     Node node = detail::node_of<B>(copy);
@@ -83,7 +83,7 @@ class Graph {
   [[nodiscard]] Expected<GraphNode> add_fill(const GraphNodes& after, const detail::View<T, B>& to,
                                              const std::type_identity_t<T>& value) {
     GPUX_TRY(admit("add_fill"));
-    const detail::ExtentUse target = use_of(to);
+    const detail::ExtentUse target = detail::use_of(to);
     GPUX_TRY(state_->device->answer("add_fill", target.check(state_->device.get())));
     Node node = detail::node_of<B>(detail::command::Fill{target.extent().address,
                                                          to.size_bytes(),
@@ -117,7 +117,7 @@ class Graph {
   template <class T>
   [[nodiscard]] Expected<GraphNode> add_free(const GraphNodes& after, Buffer<T, B>&& buffer) {
     GPUX_TRY(admit("add_free"));
-    GPUX_TRY(state_->device->answer("add_free", use_of(buffer).check(state_->device.get())));
+    GPUX_TRY(state_->device->answer("add_free", detail::use_of(buffer).check(state_->device.get())));
     const detail::Origin* const origin = detail::extent_of(buffer).origin.owned();
     GPUX_TRY(const GraphNode node, buffer.empty() ? add("add_free", after, {.kind = NodeKind::free})
                                                   : state_->device->answer("add_free", state_->free(after, origin)));
@@ -142,14 +142,14 @@ class Graph {
   /// copy of texels.
   template <detail::Flag T>
   [[nodiscard]] Expected<GraphNode> add_if(const GraphNodes& after, const detail::View<T, B>& flag, const Graph& body) {
-    return add_condition("add_if", NodeKind::run_if, after, use_of(flag), body);
+    return add_condition("add_if", NodeKind::run_if, after, detail::use_of(flag), body);
   }
 
   /// As `add_if`, and again after each run of the body, which must in the end clear the flag.
   template <detail::Flag T>
   [[nodiscard]] Expected<GraphNode> add_while(const GraphNodes& after, const detail::View<T, B>& flag,
                                               const Graph& body) {
-    return add_condition("add_while", NodeKind::run_while, after, use_of(flag), body);
+    return add_condition("add_while", NodeKind::run_while, after, detail::use_of(flag), body);
   }
 
   /// In the order in which they were added, without those of children and bodies.
@@ -238,7 +238,7 @@ class Graph {
   std::shared_ptr<detail::GraphState<B>> state_;
 };
 
-template <class T, class B = DefaultBackend>
+template <class T, class B>
 struct GraphAllocation {
   GraphNode node;
   Buffer<T, B> buffer;

@@ -4,17 +4,24 @@
 #include <string_view>
 
 #include <gpux/compile/compiler.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/host/device.hpp>
 #include <gpux/host/options.hpp>
 #include <gpux/host/platform.hpp>
 #include <gpux/platform.hpp>
+#include <gpux/profile/make_profiler.hpp>
+#include <gpux/runtime/instances.hpp>
 
 namespace gpux {
-namespace detail::host {
 
-/// What the public templates are made of.
-struct Parts {
+struct [[gnu::abi_tag("host")]] Host {
+  static constexpr std::string_view name = "host";
+  using Options = HostOptions;
+};
+
+template <>
+struct detail::Parts<Host> {
   static constexpr bool release_waits = false;
   using Platform = host::Platform;
   using Device = host::Device;
@@ -28,11 +35,10 @@ struct Parts {
   using Graph = host::Graph;
 };
 
-}  // namespace detail::host
-
-struct [[gnu::abi_tag("host")]] Host : detail::host::Parts {
-  static constexpr std::string_view name = "host";
-  using Options = detail::host::Options;
-};
+#ifdef GPUX_PRECOMPILED
+namespace detail {
+GPUX_DETAIL_RUNTIME_INSTANCES(extern template, Host);
+}
+#endif
 
 }  // namespace gpux

@@ -10,7 +10,7 @@
 
 namespace gpux {
 
-template <class B = DefaultBackend>
+template <class B>
 struct IndirectLaunch {
   /// One to three extents, in blocks, read when the launch has its turn. With a 0 it does nothing, and with more than
   /// the device allows it traps.

@@ -11,7 +11,6 @@
 #include <gpux/core/message.hpp>
 #include <gpux/device.hpp>
 #include <gpux/fwd.hpp>
-#include <gpux/profile/make_profiler.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/platform_state.hpp>
 
@@ -28,9 +27,8 @@ class Platform {
   /// `Errc::no_driver` says that this machine cannot run the backend.
   [[nodiscard]] static Expected<Platform> open(const typename B::Options& options = {}) {
     GPUX_TRY(detail::refuse_in_callback("open"));
-    GPUX_TRY(auto backend, B::Platform::open(options));
-    GPUX_TRY(auto trace, detail::profile::prepare_trace(options.trace));
-    return Platform(detail::PlatformState<B>::make(std::move(backend), options, std::move(trace)));
+    GPUX_TRY(auto state, detail::PlatformState<B>::open(options));
+    return Platform(std::move(state));
   }
 
   [[nodiscard]] int device_count() const noexcept { return state_ ? state_->device_count() : 0; }

@@ -4,36 +4,35 @@
 #include <string_view>
 
 #include <gpux/compile/compiler.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/platform.hpp>
+#include <gpux/profile/make_profiler.hpp>
 #include <gpux/remote/client/device.hpp>
 #include <gpux/remote/client/platform.hpp>
 #include <gpux/remote/options.hpp>
 
 namespace gpux {
-namespace detail::remote {
 
-/// What the public templates are made of.
-struct Parts {
-  static constexpr bool release_waits = false;
-  static constexpr bool is_distant = true;
-  using Platform = client::Platform;
-  using Device = client::Device;
-  using Stream = client::Stream;
-  using Event = client::Event;
-  using Memory = client::Memory;
-  using Module = client::Module;
-  using Function = client::Function;
-  using Array = client::Array;
-  using Texture = client::Texture;
-  using Graph = client::Graph;
+struct [[gnu::abi_tag("remote")]] Remote {
+  static constexpr std::string_view name = "remote";
+  using Options = RemoteOptions;
 };
 
-}  // namespace detail::remote
-
-struct [[gnu::abi_tag("remote")]] Remote : detail::remote::Parts {
-  static constexpr std::string_view name = "remote";
-  using Options = detail::remote::Options;
+template <>
+struct detail::Parts<Remote> {
+  static constexpr bool release_waits = false;
+  static constexpr bool is_distant = true;
+  using Platform = remote::client::Platform;
+  using Device = remote::client::Device;
+  using Stream = remote::client::Stream;
+  using Event = remote::client::Event;
+  using Memory = remote::client::Memory;
+  using Module = remote::client::Module;
+  using Function = remote::client::Function;
+  using Array = remote::client::Array;
+  using Texture = remote::client::Texture;
+  using Graph = remote::client::Graph;
 };
 
 }  // namespace gpux

@@ -16,6 +16,10 @@
 namespace gpux {
 namespace detail {
 
+// A call looks for functions beside the bases of its arguments' types. This namespace has none, so no function of
+// gpux's can take a call that is meant for a user's.
+namespace bases {
+
 /// What Span, Buffer and HostBuffer have in common. As with a pointer, only `T` says whether the elements are const.
 template <class T, class B>
 class View {
@@ -73,6 +77,10 @@ class View {
 
   Extent state_;
 };
+
+}  // namespace bases
+
+using bases::View;
 
 /// A Span, Buffer or HostBuffer of any backend.
 template <class Range>

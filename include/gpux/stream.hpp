@@ -16,6 +16,7 @@
 #include <gpux/batch.hpp>
 #include <gpux/buffer.hpp>
 #include <gpux/copy_between.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/launch.hpp>
 #include <gpux/event.hpp>
@@ -24,6 +25,7 @@
 #include <gpux/graph.hpp>
 #include <gpux/indirect_launch.hpp>
 #include <gpux/kernel.hpp>
+#include <gpux/readback.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/callback.hpp>
 #include <gpux/runtime/external.hpp>
@@ -41,6 +43,7 @@
 #include <gpux/texel_array.hpp>
 #include <gpux/typed/readback.hpp>
 #include <gpux/typed/tensor_transfer.hpp>
+#include <gpux/typed/texel_copy.hpp>
 #include <gpux/typed/with_arguments.hpp>
 
 namespace gpux {
@@ -124,22 +127,23 @@ class Stream {
   template <class From, detail::Mutable T>
     requires std::same_as<std::remove_const_t<From>, T>
   [[nodiscard]] Status copy(const detail::View<From, B>& from, const detail::View<T, B>& to) {
-    return transfer<T>(use_of(from), use_of(to));
+    return transfer<T>(detail::use_of(from), detail::use_of(to));
   }
 
   /// From any other range: returns once `from` may be reused.
   template <detail::Mutable T, detail::OrdinaryRange<B> From>
     requires detail::RangeOf<From, T>
   [[nodiscard]] Status copy(From&& from, const detail::View<T, B>& to) {
-    const auto elements = detail::gather(from);
-    return transfer<T>(std::as_bytes(std::span(elements)), use_of(to));
+    GPUX_TRY(const auto elements, detail::gather(from));
+    return transfer<T>(std::as_bytes(std::span(elements)), detail::use_of(to));
   }
 
   /// Into any other range: returns once the data has arrived.
   template <class T, detail::OrdinaryRange<B> To>
     requires detail::RangeOf<To, T> && detail::Writable<To>
   [[nodiscard]] Status copy(const detail::View<T, B>& from, To&& to) {
-    return detail::scatter(to, [&](std::span<const std::byte> bytes) { return transfer<T>(use_of(from), bytes); });
+    return detail::scatter(to,
+                           [&](std::span<const std::byte> bytes) { return transfer<T>(detail::use_of(from), bytes); });
   }
 
   /// Between tensors and views with the same extents and any strides, and returns as the three above do. One side may
@@ -176,9 +180,9 @@ class Stream {
 
   template <detail::OrdinaryRange<B> From, class T = std::ranges::range_value_t<From>>
   [[nodiscard]] Expected<Buffer<T, B>> upload(From&& from) {
-    const auto elements = detail::gather(from);
+    GPUX_TRY(const auto elements, detail::gather(from));
     GPUX_TRY(auto buffer, allocate<T>(*this, elements.size()));
-    GPUX_TRY(transfer<T>(std::as_bytes(std::span(elements)), use_of(buffer)));
+    GPUX_TRY(transfer<T>(std::as_bytes(std::span(elements)), detail::use_of(buffer)));
     return buffer;
   }
 
@@ -223,13 +227,13 @@ class Stream {
   template <detail::Mutable T>
   [[nodiscard]] Status fill(const detail::View<T, B>& to, const std::type_identity_t<T>& value) {
     GPUX_TRY(admit("fill"));
-    return detail::enqueue_fill(*state_, use_of(to), std::as_bytes(std::span(std::addressof(value), 1)));
+    return detail::enqueue_fill(*state_, detail::use_of(to), std::as_bytes(std::span(std::addressof(value), 1)));
   }
 
   template <detail::Mutable T, std::size_t Rank>
   [[nodiscard]] Status fill(const detail::Strided<T, Rank, B>& to, const std::type_identity_t<T>& value) {
     GPUX_TRY(admit("fill"));
-    return detail::enqueue_strided_fill(*state_, use_of(to), detail::Access::state(to).layout(),
+    return detail::enqueue_strided_fill(*state_, detail::use_of(to), detail::Access::state(to).layout(),
                                         std::as_bytes(std::span(std::addressof(value), 1)));
   }
 
@@ -243,14 +247,14 @@ class Stream {
   template <class T>
   [[nodiscard]] Status prefetch(const detail::View<T, B>& range, Side to = Side::device) {
     GPUX_TRY(admit("prefetch"));
-    return detail::enqueue_prefetch(*state_, use_of(range), to);
+    return detail::enqueue_prefetch(*state_, detail::use_of(range), to);
   }
 
   /// Makes `event` stand for all that this stream was given so far.
   [[nodiscard]] Status record(Event<B>& event) {
     GPUX_TRY(auto* state, admit("record", event));
     if (const auto recorder = state_->recorder()) return recorder->record(*state);
-    GPUX_TRY(state_->submit("record", detail::command::Record<typename B::Event>{&state->backend}));
+    GPUX_TRY(state_->submit("record", detail::command::Record<detail::raw::Event<B>>{&state->backend}));
     state->note_record();
     return {};
   }
@@ -260,7 +264,7 @@ class Stream {
     GPUX_TRY(const auto* state, admit("wait", event));
     if (const auto captured = state->captured.get()) return captured->await(*state_);
     if (const auto recorder = state_->recorder()) return recorder->wait(detail::Access::state(event));
-    return state_->submit("wait", detail::command::Wait<typename B::Event>{&state->backend});
+    return state_->submit("wait", detail::command::Wait<detail::raw::Event<B>>{&state->backend});
   }
 
   /// Calls `callback` on another thread after the work before it, with that work's status; later work waits for it. It
@@ -341,7 +345,7 @@ class Stream {
 
  private:
   friend detail::Access;
-  explicit Stream(std::unique_ptr<detail::StreamState<B>> state) : state_(std::move(state)) {}
+  explicit Stream(std::shared_ptr<detail::StreamState<B>> state) : state_(std::move(state)) {}
 
   [[nodiscard]] Status admit(std::string_view operation) const {
     return state_ ? state_->device->admit(operation) : detail::empty_object(operation, "stream");

@@ -32,7 +32,7 @@ auto as_row(Range& range) {
     row.first.bytes = 0;
     return Access::make<TensorView<typename Range::element_type, 1, typename Range::backend_type>>(std::move(row));
   } else {
-    const std::span elements = gather(range);
+    const std::span elements = span_over(range);
     Arrangement<1> row{{.address = const_cast<std::byte*>(std::as_bytes(elements).data())}, elements.size(), 1};
     return Access::make<ArrayView<typename decltype(elements)::element_type, 1>>(std::move(row));
   }
@@ -41,7 +41,7 @@ auto as_row(Range& range) {
 }  // namespace detail
 
 /// Owns device memory as a `Buffer` does, and is a view of all of it.
-template <class T, std::size_t Rank, class B = DefaultBackend>
+template <class T, std::size_t Rank, class B>
 class Tensor : public detail::Strided<T, Rank, B> {
  public:
   Tensor() = default;

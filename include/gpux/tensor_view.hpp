@@ -45,13 +45,16 @@ struct Strides : std::array<std::ptrdiff_t, Rank> {
 template <std::integral... Steps>
 Strides(Steps...) -> Strides<sizeof...(Steps)>;
 
-template <class T, std::size_t Rank, class B = DefaultBackend>
-class TensorView;
-
 namespace detail {
+
+namespace bases {
 
 /// Stands in for a backend where the memory is the host's alone.
 struct Ordinary;
+
+}  // namespace bases
+
+using bases::Ordinary;
 
 template <std::size_t Rank>
 struct Arrangement {
@@ -68,6 +71,8 @@ Arrangement<Rank> flawed_arrangement(const Extent& first, Error error) {
   const bool was_unusable = first.flaw || (!std::same_as<B, Ordinary> && first.origin.expired());
   return {was_unusable ? first : Extent::flawed(std::move(error))};
 }
+
+namespace bases {
 
 /// What a Tensor and its views have in common. A view that cannot be made has no elements, and gives its error when it
 /// is used.
@@ -232,6 +237,10 @@ class Strided {
 
   Arrangement<Rank> state_;
 };
+
+}  // namespace bases
+
+using bases::Strided;
 
 /// A Tensor, a TensorView or an ArrayView.
 template <class X, class Plain = std::remove_cvref_t<X>>

@@ -17,9 +17,12 @@
 #include <gpux/runtime/texture_state.hpp>
 #include <gpux/tensor.hpp>
 #include <gpux/texel_array.hpp>
+#include <gpux/typed/tensor_transfer.hpp>
 
 namespace gpux {
 namespace detail {
+
+namespace bases {
 
 /// What a Texture and a Surface have in common.
 template <class B>
@@ -48,6 +51,10 @@ class TextureObject {
 
   TextureArgument state_;
 };
+
+}  // namespace bases
+
+using bases::TextureObject;
 
 template <class X>
 concept AnyTexture = std::derived_from<X, TextureObject<typename X::backend_type>>;
@@ -90,7 +97,8 @@ class Surface : public detail::TextureObject<B> {
 template <class T, std::size_t Rank, class B>
 [[nodiscard]] Expected<Texture<B>> create_texture(const Device<B>& device, const detail::Texels<T, Rank, B>& texels,
                                                   const TextureOptions& options = {}) {
-  GPUX_TRY(auto made, detail::make_array_texture(detail::Access::state(device), use_of(texels), options, false));
+  GPUX_TRY(auto made,
+           detail::make_array_texture(detail::Access::state(device), detail::use_of(texels), options, false));
   return detail::Access::make<Texture<B>>(std::move(made));
 }
 
@@ -109,7 +117,7 @@ template <class T, std::size_t Rank, class B>
   }
   const auto format = detail::chosen_format(options.format, detail::format_of<std::remove_const_t<T>>(), sizeof(T));
   if (!format) return detail::in_context(format.error(), operation);
-  const detail::Extent& first = extent_of(memory);
+  const detail::Extent& first = detail::extent_of(memory);
   GPUX_TRY(auto made, detail::make_texture(state, operation,
                                            detail::describe_texture(first.address, checked.layout, *format, options),
                                            first.origin));
@@ -125,7 +133,7 @@ template <class T, class B>
 /// Of a whole array.
 template <class T, std::size_t Rank, class B>
 [[nodiscard]] Expected<Surface<B>> create_surface(const Device<B>& device, const detail::Texels<T, Rank, B>& texels) {
-  GPUX_TRY(auto made, detail::make_array_texture(detail::Access::state(device), use_of(texels), {}, true));
+  GPUX_TRY(auto made, detail::make_array_texture(detail::Access::state(device), detail::use_of(texels), {}, true));
   return detail::Access::make<Surface<B>>(std::move(made));
 }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -19,6 +20,21 @@
 
 namespace gpux::test {
 namespace {
+
+struct Own {};
+Own extent_of(const auto&);
+Own use_of(const auto&);
+Own gather(const auto&);
+
+// gpux has functions of these names, and better matches, in its `detail`.
+template <class Range>
+constexpr bool is_own_call = requires(Range& range) {
+  { extent_of(range) } -> std::same_as<Own>;
+  { use_of(range) } -> std::same_as<Own>;
+  { gather(range) } -> std::same_as<Own>;
+};
+static_assert(is_own_call<HostBuffer<int>> && is_own_call<Span<int>> && is_own_call<Tensor<int, 2>> &&
+              is_own_call<ArrayView<int, 2>> && is_own_call<TexelArray<int, 2>>);
 
 template <class From, class To>
 concept Copyable = requires(Stream<>& stream, From from, To to) { stream.copy(from, to); };
@@ -51,6 +67,7 @@ TEST_CASE_FIXTURE(Fixture, "running out of memory is an error that harms nothing
     CHECK(fails(allocate<double>(stream, count), Errc::out_of_memory));
   }
   CHECK(fails(allocate_pinned<char>(device, std::size_t{1} << 60U), Errc::out_of_memory));
+  CHECK(fails(stream.upload(std::views::iota(0LL, 1LL << 62U)), Errc::out_of_memory, "no host memory"));
   CHECK(stream.download(stream.upload(Ints{1}).value()).value() == Ints{1});
 }
 

@@ -165,7 +165,7 @@ TEST_CASE_FIXTURE(GraphFixture, "a capture that fails or throws leaves its graph
     throw std::runtime_error("thrown");
   };
   CHECK_THROWS_AS(static_cast<void>(stream.capture(graph, {first}, throw_up)), std::runtime_error);
-  CHECK(device.graph_memory().held == 0);
+  CHECK(device.graph_memory().in_use == 0);
   CHECK(run(graph.clone().value()) == all(3));
 }
 

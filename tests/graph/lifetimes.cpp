@@ -123,7 +123,7 @@ TEST_CASE_FIXTURE(GraphFixture, "a temporary belongs to the graph") {
   CHECK(graph.memory_bytes() == 160);
   graph = {};
   CHECK(runnable.memory_bytes() == 160);
-  CHECK(device.graph_memory().held == 160);
+  CHECK(device.graph_memory().in_use == 160);
   stream.launch(runnable).value();
   CHECK(stream.download(kept).value() == Ints(8, 3));
   kept = {};
@@ -132,8 +132,8 @@ TEST_CASE_FIXTURE(GraphFixture, "a temporary belongs to the graph") {
   runnable = {};
   CHECK(stream.download(values).value() == all(6));
   CHECK(stream.download(bystander).value() == all(77));
-  CHECK(device.graph_memory().held == 0);
-  CHECK(device.graph_memory().peak == 160);
+  CHECK(device.graph_memory().in_use == 0);
+  CHECK(device.graph_memory().peak_in_use == 160);
 }
 
 TEST_CASE_FIXTURE(GraphFixture, "temporaries share their bytes only where one ends before the other begins") {

@@ -133,7 +133,7 @@ TEST_CASE("a full server says so, and a place is free as soon as its client has 
 }
 
 TEST_CASE("connections that say nothing get no process, are few, and keep no client out") {
-  const EchoServer server({.max_clients = 1, .handshake_time = 1h});
+  const EchoServer server({.max_clients = 1, .handshake_timeout = 1h});
   std::vector<PlainSocket> strangers;
   while (strangers.size() < 300) strangers.push_back(PlainSocket::to(server.port()));
   const auto channel = server.connect().value();
@@ -144,7 +144,7 @@ TEST_CASE("connections that say nothing get no process, are few, and keep no cli
 }
 
 TEST_CASE("connections that never finish the handshake are few, and keep no client out") {
-  const EchoServer server({.max_clients = 1, .handshake_time = 1h});
+  const EchoServer server({.max_clients = 1, .handshake_timeout = 1h});
   std::vector<PlainSocket> strangers;
   while (strangers.size() < 70) {
     strangers.push_back(PlainSocket::to(server.port()));
@@ -158,7 +158,7 @@ TEST_CASE("connections that never finish the handshake are few, and keep no clie
 }
 
 TEST_CASE("a handshake has a time limit") {
-  const EchoServer server({.handshake_time = 200ms});
+  const EchoServer server({.handshake_timeout = 200ms});
   const PlainSocket mute = PlainSocket::to(server.port());
   const PlainSocket slow = PlainSocket::to(server.port());
   slow.send("gpu");

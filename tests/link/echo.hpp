@@ -61,10 +61,10 @@ class EchoServer : public ServerProcess {
   explicit EchoServer(const ServerOptions& options = {}, const std::function<Status()>& probe = opens)
       : ServerProcess([&] { return run(options, probe); }) {}
 
-  [[nodiscard]] Expected<std::unique_ptr<Channel>> connect(Connection connection = {}) const {
+  [[nodiscard]] Expected<std::unique_ptr<Channel>> connect(ConnectionOptions connection = {}) const {
     if (!connection.servers) connection.servers = address();
     if (!connection.token) connection.token = echo_token;
-    connection.connect_time = std::chrono::minutes(2);
+    connection.connect_timeout = std::chrono::minutes(2);
     GPUX_TRY(auto channels, detail::remote::open_channels(connection));
     return std::move(channels.front());
   }

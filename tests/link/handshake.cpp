@@ -22,7 +22,7 @@ using test::PlainSocket;
 using test::Relay;
 using namespace std::chrono_literals;
 
-Status connect_to_fake(const PlainSocket& door, Connection connection = {}) {
+Status connect_to_fake(const PlainSocket& door, ConnectionOptions connection = {}) {
   connection.servers = door.address();
   connection.token = echo_token;
   GPUX_TRY(open_channels(connection));
@@ -210,7 +210,7 @@ TEST_CASE("a client says what it met instead of a server") {
   CHECK(fails(meeting(hello_of({.frame_limit = 0})), Errc::disconnected, "terms are wrong"));
   CHECK(fails(meeting(""), Errc::disconnected, "closed the connection"));
   CHECK(fails(connect_to_fake(PlainSocket::bound()), Errc::disconnected, "start `gpux serve`"));
-  CHECK(fails(connect_to_fake(PlainSocket::listening(), {.connect_time = 50ms}), Errc::disconnected, "in time"));
+  CHECK(fails(connect_to_fake(PlainSocket::listening(), {.connect_timeout = 50ms}), Errc::disconnected, "in time"));
 }
 
 TEST_CASE("truncated and random handshakes harm no one") {

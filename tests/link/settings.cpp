@@ -175,7 +175,7 @@ TEST_CASE("a server's limits have limits") {
   CHECK(fails(check(ServerOptions{.max_clients = 0}), Errc::invalid_argument, "clients"));
   CHECK(fails(check(ServerOptions{.max_frame = smallest_frame_limit - 1}), Errc::invalid_argument, "frames"));
   CHECK(fails(check(ServerOptions{.max_frame = largest_frame_limit + 1}), Errc::invalid_argument, "frames"));
-  CHECK(fails(check(ServerOptions{.handshake_time = 0s}), Errc::invalid_argument, "handshake"));
+  CHECK(fails(check(ServerOptions{.handshake_timeout = 0s}), Errc::invalid_argument, "handshake"));
   CHECK(fails(check(ServerOptions{.silence = 25h}), Errc::invalid_argument, "silence"));
   CHECK(fails(check(ServerOptions{.tls_key = "key.pem"}), Errc::invalid_argument, "certificate"));
 }

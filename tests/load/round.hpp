@@ -45,7 +45,7 @@ inline void expect_nothing_left(const Device<>& device, Verdict& verdict) {
   // A release may drop a further buffer, on the library's own thread.
   verdict.expect(eventually([&] { return is_empty(device.pool()) && is_empty(device.pinned_pool()); }),
                  "the pools end empty");
-  verdict.expect(device.graph_memory().held == 0, "no graph's memory is left");
+  verdict.expect(device.graph_memory().in_use == 0, "no graph's memory is left");
 }
 
 /// Gives what went wrong. In every other round the device's last owner goes wherever chance has it, in a callback too.

@@ -50,7 +50,7 @@ Expected<T> with_cuda([[maybe_unused]] const auto& use) {
 
 /// Likewise, for the servers' platform.
 template <class T>
-Expected<T> with_remote([[maybe_unused]] const Connection& connection, [[maybe_unused]] const auto& use) {
+Expected<T> with_remote([[maybe_unused]] const ConnectionOptions& connection, [[maybe_unused]] const auto& use) {
 #ifdef GPUX_WITH_REMOTE
   GPUX_TRY(const Platform<Remote> platform, Platform<Remote>::open({.connection = connection}));
   return use(platform);

@@ -56,12 +56,12 @@ struct HostRequest {
 struct InfoRequest {
   bool as_json = false;
   std::string backend;  ///< Empty for all.
-  Connection connection;
+  ConnectionOptions connection;
 };
 
 struct InspectRequest {
   std::string backend = "host";
-  Connection connection;
+  ConnectionOptions connection;
   ProgramRequest program;
 };
 
@@ -76,7 +76,7 @@ struct CompileRequest {
 struct RunRequest {
   std::string backend = "host";
   HostRequest host;
-  Connection connection;
+  ConnectionOptions connection;
   int repeat = 0;  ///< Timed launches after the first.
 
   ProgramRequest program;

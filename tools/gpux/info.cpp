@@ -134,7 +134,7 @@ std::string to_json(const LibraryReport& library) {
                       {"remark", json_string(library.remark)}});
 }
 
-BackendReport report_on(std::string_view backend, const Connection& connection) {
+BackendReport report_on(std::string_view backend, const ConnectionOptions& connection) {
   using Devices = std::vector<DeviceReport>;
   const auto list = [](const auto& platform) { return devices_of(platform); };
   if (backend == "cuda") return {backend, with_cuda<Devices>(list)};

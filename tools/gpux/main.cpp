@@ -140,7 +140,7 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& name, auto& value, aut
   return app.add_option_function<std::string>(name, read, help);
 }
 
-void add_backend_options(CLI::App& app, std::string& backend, Connection& connection, const char* help) {
+void add_backend_options(CLI::App& app, std::string& backend, ConnectionOptions& connection, const char* help) {
   const CLI::Option* chosen =
       app.add_option("--backend", backend, help)->check(CLI::IsMember({"host", "cuda", "remote"}));
   const auto read_servers = [&backend, &connection, chosen](const std::string& text) {
@@ -189,7 +189,7 @@ void add_serve_options(CLI::App& app, ServeRequest& request) {
       ->type_name("SIZE");
   add_parsed(app, "--max-frame", options.max_frame, parse_size, "Larger copies travel in parts (default: 16M)")
       ->type_name("SIZE");
-  add_parsed(app, "--handshake-time", options.handshake_time, parse_time, "To prove the token (default: 10)")
+  add_parsed(app, "--handshake-timeout", options.handshake_timeout, parse_time, "To prove the token (default: 10)")
       ->type_name("SECONDS");
   add_parsed(app, "--silence", options.silence, parse_time, "Drop a client with no heartbeat for so long (default: 60)")
       ->type_name("SECONDS");

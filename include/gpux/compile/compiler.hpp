@@ -3,7 +3,7 @@
 
 #include <gpux/compile/interface.hpp>
 
-#if !defined(GPUX_PRECOMPILED) || defined(GPUX_BUILDING_LIBRARY)
+#ifdef GPUX_DETAIL_DEFINES_ENTRIES
 
 #include <span>
 #include <string_view>

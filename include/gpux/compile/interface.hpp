@@ -7,15 +7,8 @@
 #include <gpux/compile/product.hpp>
 #include <gpux/core/build.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/precompiled.hpp>
 #include <gpux/core/source.hpp>
-
-#if defined(GPUX_BUILDING_LIBRARY)
-#define GPUX_DETAIL_ENTRY [[gnu::used, gnu::visibility("default")]] inline
-#elif defined(GPUX_PRECOMPILED)
-#define GPUX_DETAIL_ENTRY
-#else
-#define GPUX_DETAIL_ENTRY inline
-#endif
 
 namespace gpux::detail::compile {
 
@@ -27,5 +20,3 @@ GPUX_DETAIL_ENTRY Expected<const KernelInfo*> find_kernel(const Declarations& de
 GPUX_DETAIL_ENTRY Expected<const VariableInfo*> find_variable(const Declarations& declarations, std::string_view name);
 
 }  // namespace gpux::detail::compile
-
-#undef GPUX_DETAIL_ENTRY

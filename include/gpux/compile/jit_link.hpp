@@ -60,7 +60,7 @@ class JitLink {
       const std::string bytes = part.format == Format::ptx ? ptx::normalize(part.bytes) + '\0' : part.bytes;
       result = add_(job, input_type(part.format), bytes.data(), bytes.size(), part.name.c_str());
       if (result == 0) continue;
-      log = concat("it cannot use ", part.name, ", which is ", to_string(part.format), '\n');
+      log = concat("it cannot use ", part.name, ", which is ", in_words(part.format), '\n');
       break;
     }
     if (result == 0) result = complete_(job);

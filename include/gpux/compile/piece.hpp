@@ -65,7 +65,7 @@ inline Expected<std::vector<Piece>> pieces_of_binary(const Unit& unit, const Set
   if (unit.format != Format::fatbin) {
     GPUX_TRY(fatbins, binary::fatbins_in(unit.bytes));
   }
-  if (fatbins.empty()) return failure(Errc::compile_failed, "it is ", to_string(unit.format), " without device code");
+  if (fatbins.empty()) return failure(Errc::compile_failed, "it is ", in_words(unit.format), " without device code");
   std::vector<Piece> pieces;
   for (const std::string_view fatbin : fatbins) {
     const std::string name = fatbins.size() == 1 ? unit.name : concat(unit.name, '(', pieces.size() + 1, ')');

@@ -35,7 +35,7 @@ inline Expected<std::vector<Words>> share_out(const Words& expressions, const st
     if (owner == units.end()) owner = std::ranges::find_if(units, is_cuda);
     if (owner == units.end()) {
       return failure(Errc::invalid_argument, "cannot instantiate ", expression, ": ", units.front().name, " is ",
-                     to_string(units.front().format), ", not CUDA C++");
+                     in_words(units.front().format), ", not CUDA C++");
     }
     add_once(shares[static_cast<std::size_t>(owner - units.begin())], expression);
   }

@@ -78,18 +78,18 @@ inline Expected<Unit> read_unit(const Source& source) {
   const std::optional<Format> stated = source.format();
   if (const std::optional<Format> found = format_of_binary(bytes)) {
     if (stated.value_or(*found) == *found) return Unit{source.name(), source.path(), *found, std::move(bytes)};
-    return failure(Errc::unsupported, source.name(), " was given as ", to_string(*stated),
-                   ", but it is a binary: ", to_string(*found),
+    return failure(Errc::unsupported, source.name(), " was given as ", in_words(*stated),
+                   ", but it is a binary: ", in_words(*found),
                    ". Source::bytes takes a cubin, a fatbin or any other format");
   }
   if (stated && !may_be_text(*stated)) {
-    return failure(Errc::compile_failed, source.name(), " is not ", to_string(*stated));
+    return failure(Errc::compile_failed, source.name(), " is not ", in_words(*stated));
   }
   std::string text = ptx::decode(std::move(bytes));
   const std::optional<Format> named = stated ? stated : format_of_extension(source.name());
   const Format format = named && may_be_text(*named) ? *named : format_of_text(text);
   if (named && !may_be_text(*named) && format == Format::ptx && !contains(text, ".version")) {
-    return failure(Errc::compile_failed, source.name(), " is not ", to_string(*named), ": ",
+    return failure(Errc::compile_failed, source.name(), " is not ", in_words(*named), ": ",
                    text.empty() ? "it is empty" : "it does not start as one");
   }
   return Unit{source.name(), source.path(), format, std::move(text)};

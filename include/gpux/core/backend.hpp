@@ -28,6 +28,7 @@
 #include <gpux/core/backend/graph.hpp>
 #include <gpux/core/backend/memory.hpp>
 #include <gpux/core/backend/module.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/backend/stream.hpp>
 #include <gpux/core/backend/texture.hpp>
 #include <gpux/core/commands.hpp>
@@ -40,31 +41,30 @@ namespace gpux {
 namespace detail {
 
 template <class B>
-concept HasPlatform = requires(const typename B::Options& options, const typename B::Platform& platform,
-                               std::shared_ptr<ErrorLog> errors) {
-  { options.on_unobserved_error } -> std::convertible_to<ErrorHandler>;
-  { options.profile } -> std::convertible_to<bool>;
-  { options.trace } -> std::convertible_to<std::optional<std::filesystem::path>>;
-  { options.fail_at } -> std::convertible_to<FailAt>;
-  { B::Platform::open(options) } -> Gives<typename B::Platform>;
-  { platform.device_count() } -> std::same_as<int>;
-  // `errors` takes what fails in a destructor.
-  { platform.open_device(0, errors) } -> Gives<typename B::Device>;
-};
+concept HasPlatform =
+    requires(const typename B::Options& options, const raw::Platform<B>& platform, std::shared_ptr<ErrorLog> errors) {
+      { options.on_unobserved_error } -> std::convertible_to<ErrorHandler>;
+      { options.profile } -> std::convertible_to<bool>;
+      { options.trace } -> std::convertible_to<std::optional<std::filesystem::path>>;
+      { options.fail_at } -> std::convertible_to<FailAt>;
+      { raw::Platform<B>::open(options) } -> Gives<raw::Platform<B>>;
+      { platform.device_count() } -> std::same_as<int>;
+      // `errors` takes what fails in a destructor.
+      { platform.open_device(0, errors) } -> Gives<raw::Device<B>>;
+    };
 
 template <class B>
-concept HasDevice =
-    requires(typename B::Device& device, const typename B::Stream& stream, const typename B::Event& event) {
-      { device.info() } -> std::convertible_to<DeviceInfo>;
-      // For what the device runs besides the streams that it made, which were waited for.
-      { device.sync() } -> Gives<void>;
-      { device.create_stream(StreamOptions{}) } -> Gives<typename B::Stream>;
-      { device.create_event(EventOptions{}) } -> Gives<typename B::Event>;
-      // These two are given what the user gave, unchecked.
-      { device.adopt_stream(stream.native_handle(), AdoptOptions{}) } -> Gives<AdoptedStream<typename B::Stream>>;
-      { device.adopt_event(event.native_handle(), AdoptOptions{}) } -> Gives<typename B::Event>;
-      device.native_handle();
-    };
+concept HasDevice = requires(raw::Device<B>& device, const raw::Stream<B>& stream, const raw::Event<B>& event) {
+  { device.info() } -> std::convertible_to<DeviceInfo>;
+  // For what the device runs besides the streams that it made, which were waited for.
+  { device.sync() } -> Gives<void>;
+  { device.create_stream(StreamOptions{}) } -> Gives<raw::Stream<B>>;
+  { device.create_event(EventOptions{}) } -> Gives<raw::Event<B>>;
+  // These two are given what the user gave, unchecked.
+  { device.adopt_stream(stream.native_handle(), AdoptOptions{}) } -> Gives<AdoptedStream<raw::Stream<B>>>;
+  { device.adopt_event(event.native_handle(), AdoptOptions{}) } -> Gives<raw::Event<B>>;
+  device.native_handle();
+};
 
 }  // namespace detail
 

@@ -10,6 +10,7 @@
 
 #include <boost/outcome/basic_result.hpp>
 
+#include <gpux/core/counter.hpp>
 #include <gpux/core/error.hpp>
 
 // nvcc takes each assignment to such a class for a discarded result. gpux's functions have the attribute themselves.
@@ -99,7 +100,7 @@ using Status = Expected<void>;
 /// `GPUX_TRY(expression);` returns the expression's error, if it has one, from the calling function.
 /// `GPUX_TRY(auto name, expression);` also declares, or assigns, its value.
 #define GPUX_TRY(first, ...) \
-  GPUX_DETAIL_TRY##__VA_OPT__(_INTO)(GPUX_DETAIL_NAME(__COUNTER__), first __VA_OPT__(, ) __VA_ARGS__)
+  GPUX_DETAIL_TRY##__VA_OPT__(_INTO)(GPUX_DETAIL_NAME(GPUX_DETAIL_COUNTER), first __VA_OPT__(, ) __VA_ARGS__)
 
 #define GPUX_DETAIL_NAME(number) GPUX_DETAIL_PASTE(gpux_result_, number)
 #define GPUX_DETAIL_PASTE(a, b) a##b

@@ -89,8 +89,8 @@ struct InstantiateOptions {
 
 /// The bytes that a device's graphs hold for their temporaries.
 struct GraphMemoryInfo {
-  std::size_t held = 0;
-  std::size_t peak = 0;
+  std::size_t in_use = 0;
+  std::size_t peak_in_use = 0;
 };
 
 }  // namespace gpux

@@ -24,8 +24,10 @@ enum class Format {
   library,  ///< A static library of such objects.
 };
 
+namespace detail {
+
 /// Such as "CUDA C++" or "a cubin".
-constexpr std::string_view to_string(Format format) {
+constexpr std::string_view in_words(Format format) {
   switch (format) {
     case Format::ptx: return "PTX";
     case Format::cuda: return "CUDA C++";
@@ -37,6 +39,8 @@ constexpr std::string_view to_string(Format format) {
   }
   return "unknown";
 }
+
+}  // namespace detail
 
 /// It holds a copy of what it is made from. A `name` stands for that in messages.
 class Source {

@@ -56,12 +56,12 @@ struct AddressModes {
 struct TextureOptions {
   Filter filter = Filter::point;
   AddressModes address{};
+  /// What a kernel reads under `AddressMode::border`, as nearly as the format holds it.
+  std::array<double, 4> border{};
   /// The texture spans 0 to 1 on each axis, instead of 0 to its extent.
   bool normalized_coordinates = false;
   /// Integers of 8 or 16 bits read as floats from 0 to 1, or from -1 to 1 if they are signed.
   bool normalized_reads = false;
-  /// What a kernel reads under `AddressMode::border`, as nearly as the format holds it.
-  std::array<double, 4> border{};
   /// Reads the bits of each texel as this format, of the same size. Linear memory needs it as `TexelArrayOptions` does.
   std::optional<TexelFormat> format{};
 };

@@ -1,33 +1,22 @@
 // The CUDA backend's platform: the driver and its GPUs.
 #pragma once
 
-#include <filesystem>
 #include <memory>
-#include <optional>
 #include <utility>
 
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
-#include <gpux/core/fail_at.hpp>
 #include <gpux/cuda/context.hpp>
 #include <gpux/cuda/device.hpp>
 #include <gpux/cuda/device_info.hpp>
 #include <gpux/cuda/driver.hpp>
+#include <gpux/cuda/options.hpp>
 
 namespace gpux::detail::cuda {
 
-struct Options {
-  /// Keeps the totals that `Device::profile` gives. A trace does that too.
-  bool profile = false;
-  /// A file for Perfetto, to which a timeline of each stream is added. Unset: `GPUX_TRACE`. Empty: none.
-  std::optional<std::filesystem::path> trace{};
-  FailAt fail_at{};
-  ErrorHandler on_unobserved_error{};
-};
-
 class Platform {
  public:
-  static Expected<Platform> open(const Options&) {
+  static Expected<Platform> open(const CudaOptions&) {
     GPUX_TRY(const Driver driver, Driver::load());
     int count = 0;
     GPUX_TRY(driver.device_get_count(&count));

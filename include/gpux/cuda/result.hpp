@@ -114,9 +114,9 @@ struct Translator {
     if (code_of(result) != Errc::kernel_fault) return {code_of(result), concat(words, " from ", source, ')'), number};
 
     const auto kind = fault_kind_of(result);
-    if (!kind) return {Errc::kernel_fault, words + "); this process cannot use the GPU again", number};
-    const std::string message =
-        words + ") in a kernel; this process cannot use the GPU again. Run on the host backend to find the line";
+    if (!kind) return {Errc::kernel_fault, words + "); the process that ran it cannot use the GPU again", number};
+    const std::string message = words + ") in a kernel; the process that ran it cannot use the GPU again. " +
+                                "Run on the host backend to find the line";
     return Error::fault(*kind, message, number);
   }
 };

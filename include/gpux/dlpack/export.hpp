@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/dlpack/abi.hpp>
@@ -35,7 +36,7 @@ class Exported {
   Exported(DeviceOwner<B> device, const ExtentUse& first, bool deleter_waits)
       : device_(std::move(device)),
         memory_(first.extent().origin.lock()),
-        deleter_waits_(deleter_waits && !B::Stream::shares_host_memory) {
+        deleter_waits_(deleter_waits && !raw::Stream<B>::shares_host_memory) {
     managed_.manager_ctx = this;
     managed_.deleter = release;
     auto& tensor = managed_.dl_tensor;
@@ -66,7 +67,7 @@ class Exported {
 
  private:
   [[nodiscard]] dlpack::DeviceType device_type() const {
-    if (B::Stream::shares_host_memory) return dlpack::DeviceType::cpu;
+    if (raw::Stream<B>::shares_host_memory) return dlpack::DeviceType::cpu;
     if (memory_->kind == MemoryKind::pinned) return dlpack::DeviceType::cuda_host;
     return memory_->kind == MemoryKind::managed ? dlpack::DeviceType::cuda_managed : dlpack::DeviceType::cuda;
   }

@@ -20,7 +20,8 @@
 #include <gpux/core/worker_pool.hpp>
 #include <gpux/host/engine_choice.hpp>
 
-namespace gpux::detail::host {
+namespace gpux {
+namespace detail::host {
 
 /// For gpux's own tests; no promise.
 struct InternalOptions {
@@ -28,7 +29,9 @@ struct InternalOptions {
   std::function<void(std::string_view)> on_hand_over{};
 };
 
-struct Options {
+}  // namespace detail::host
+
+struct HostOptions {
   int devices = 1;
   /// The bytes of device memory that each device has. Unset: as many as the machine.
   std::optional<std::size_t> memory_limit{};
@@ -54,8 +57,12 @@ struct Options {
   /// Takes what a launch printed, on the stream's thread, and counts as a callback. Empty: standard output.
   std::function<void(std::string_view)> on_print{};
   ErrorHandler on_unobserved_error{};
-  InternalOptions internal{};
+  detail::host::InternalOptions internal{};
 };
+
+namespace detail::host {
+
+using Options = HostOptions;
 
 /// Of devices, threads and multiprocessors.
 inline constexpr int largest_count = 1 << 16;
@@ -116,4 +123,5 @@ inline Expected<Options> complete(Options options) {
   return options;
 }
 
-}  // namespace gpux::detail::host
+}  // namespace detail::host
+}  // namespace gpux

@@ -13,7 +13,6 @@
 #include <gpux/core/worker_pool.hpp>
 #include <gpux/host/architecture.hpp>
 #include <gpux/host/device.hpp>
-#include <gpux/host/jit/target.hpp>
 #include <gpux/host/make_checker.hpp>
 #include <gpux/host/make_engine.hpp>
 #include <gpux/host/options.hpp>
@@ -28,7 +27,7 @@ class Platform {
     GPUX_TRY(Options options, complete(given));
     GPUX_TRY(const gpux::Limits limits, limits_of(options.compute_capability, options.multiprocessors));
     if (options.engine == HostEngine::jit) {
-      if (const auto target = jit::host_target(); !target) return in_context(target.error(), "open: engine jit");
+      if (const Status usable = check_jit(); !usable) return in_context(usable.error(), "open: engine jit");
     }
     const Makers makers{make_engine, *options.check ? make_checker : nullptr, make_line_counter};
     return Platform(std::move(options), limits, makers);

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <gpux/core/backend/memory.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/memory_options.hpp>
@@ -45,7 +46,7 @@ struct Request {
 template <class B>
 class CachingPool {
  public:
-  CachingPool(typename B::Device& device, MemoryKind kind, const Timelines<B>& timelines, Reaper<B>& reaper)
+  CachingPool(raw::Device<B>& device, MemoryKind kind, const Timelines<B>& timelines, Reaper<B>& reaper)
       : device_(device), kind_(kind), pooling_(pooling_of(device, kind)), timelines_(timelines), reaper_(reaper) {}
 
   /// Waits only where it would fail otherwise.
@@ -168,7 +169,7 @@ class CachingPool {
  private:
   using Block = HeapBlock<B>;
 
-  static Pooling pooling_of(typename B::Device& device, MemoryKind kind) {
+  static Pooling pooling_of(raw::Device<B>& device, MemoryKind kind) {
     Pooling pooling = device.pooling();
     // The host uses pinned memory in no stream's order, and advice on managed memory would outlive its buffer.
     if (kind == MemoryKind::pinned) pooling.reuse = std::min(pooling.reuse, Reuse::after_work);
@@ -277,7 +278,7 @@ class CachingPool {
   void make_way(std::size_t bytes, std::size_t peak) {
     const std::size_t wanted = reserve_.figures().bytes + bytes;
     std::vector<Slab<B>> slabs = remove_idle(wanted - std::min(wanted, peak + (peak / 8) + (2 * slab_page)));
-    if (!B::release_waits || slabs.empty()) return;
+    if (!Parts<B>::release_waits || slabs.empty()) return;
     std::size_t released = 0;
     for (const Slab<B>& slab : slabs) released += slab.range.size();
     reaper_.release_after_work([dropped = std::move(slabs)] {}, released);
@@ -326,7 +327,7 @@ class CachingPool {
     reaper_.release_after_work(std::move(release), bytes);
   }
 
-  typename B::Device& device_;
+  raw::Device<B>& device_;
   const MemoryKind kind_;
   const Pooling pooling_;
   const Timelines<B>& timelines_;

@@ -11,6 +11,7 @@
 #include <thread>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/fork.hpp>
@@ -31,7 +32,7 @@ class Reaper {
   using Release = UniqueFunction<>;
 
   /// `releases_wait` says whether one stops the driver until the device is idle.
-  Reaper(const Timelines<B>& timelines, ErrorLog& errors, bool releases_wait = B::release_waits)
+  Reaper(const Timelines<B>& timelines, ErrorLog& errors, bool releases_wait = Parts<B>::release_waits)
       : timelines_(timelines), errors_(errors), releases_wait_(releases_wait) {}
   Reaper(const Reaper&) = delete;
   Reaper& operator=(const Reaper&) = delete;

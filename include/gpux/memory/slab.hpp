@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <gpux/core/backend/memory.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/memory_options.hpp>
 #include <gpux/memory/reserve.hpp>
@@ -22,17 +23,17 @@ struct Tract {
   void born(std::span<std::byte> buffer) { device.range_born(memory, buffer, true); }
   void died(std::span<std::byte> buffer) { device.range_died(memory, buffer); }
 
-  typename B::Device& device;
-  typename B::Memory memory;
+  raw::Device<B>& device;
+  raw::Memory<B> memory;
 };
 
-/// Destroying one may wait for the device: see `B::release_waits`.
+/// Destroying one may wait for the device: see `Parts<B>::release_waits`.
 template <class B>
 struct Slab {
   std::span<std::byte> range;
   Reserve::Share share;
   std::shared_ptr<Tract<B>> tract;
-  std::optional<typename B::Memory> backing{};  ///< Empty if the tract is an allocation.
+  std::optional<raw::Memory<B>> backing{};  ///< Empty if the tract is an allocation.
 };
 
 /// Gets slabs of one kind of memory.
@@ -41,7 +42,7 @@ class SlabSource {
  public:
   using Slabs = std::vector<Slab<B>>;
 
-  SlabSource(typename B::Device& device, MemoryKind kind, std::size_t tract_bytes, Reserve& reserve)
+  SlabSource(raw::Device<B>& device, MemoryKind kind, std::size_t tract_bytes, Reserve& reserve)
       : device_(device), kind_(kind), tract_bytes_(tract_bytes), reserve_(reserve) {}
 
   /// Whether a slab can continue the one before, which keeps a heap in one piece.
@@ -81,11 +82,11 @@ class SlabSource {
   }
 
  private:
-  std::shared_ptr<Tract<B>> make_tract(typename B::Memory memory) {
+  std::shared_ptr<Tract<B>> make_tract(raw::Memory<B> memory) {
     return std::make_shared<Tract<B>>(Tract<B>{device_, std::move(memory)});
   }
 
-  Expected<typename B::Memory> allocate_memory(std::size_t bytes, [[maybe_unused]] Placement placement) {
+  Expected<raw::Memory<B>> allocate_memory(std::size_t bytes, [[maybe_unused]] Placement placement) {
     if constexpr (HasDriverPool<B>) {
       const bool is_wanted = placement == Placement::driver && kind_ == MemoryKind::device;
       if (is_wanted && device_.info().supports(Feature::driver_pool)) return device_.driver_pool().allocate(bytes);
@@ -125,7 +126,7 @@ class SlabSource {
     return slabs;
   }
 
-  typename B::Device& device_;
+  raw::Device<B>& device_;
   MemoryKind kind_;
   std::size_t tract_bytes_;
   Reserve& reserve_;

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
@@ -52,7 +53,7 @@ class YieldingMutex {
 template <class B>
 class Staging {
  public:
-  explicit Staging(typename B::Device& device, StagingLimits limits = {})
+  explicit Staging(raw::Device<B>& device, StagingLimits limits = {})
       : device_(device), limits_(limits), workers_(limits.threads) {}
 
   /// What pays for a copy, as `bench-transfers --sweep` finds.
@@ -108,13 +109,13 @@ class Staging {
 
   struct Chunk {
     std::byte* bytes;
-    typename B::Event last_use;
+    raw::Event<B> last_use;
     bool is_busy = false;  ///< Until `last_use` is known to be done.
   };
 
   /// What one thread works with.
   struct Lane {
-    typename B::Memory memory;
+    raw::Memory<B> memory;
     std::vector<Chunk> chunks{};
     std::size_t turns = 0;
     SharedTally stream{};  ///< Stands for the one that used it last.
@@ -140,7 +141,7 @@ class Staging {
       const std::scoped_lock lock(mutex);
       GPUX_TRY(timeline.submit(copy));
       chunk.is_busy = true;
-      return timeline.submit(command::Record<typename B::Event>{&chunk.last_use});
+      return timeline.submit(command::Record<raw::Event<B>>{&chunk.last_use});
     }
 
     Status wait_for(Chunk& chunk) {
@@ -268,7 +269,7 @@ class Staging {
     return lane;
   }
 
-  typename B::Device& device_;
+  raw::Device<B>& device_;
   StagingLimits limits_;
   std::atomic<std::size_t> earned_bytes_ = 0;
   std::atomic<std::size_t> lanes_ = 0;

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
@@ -25,11 +26,11 @@ namespace gpux::detail {
 template <class B>
 class Timeline {
  public:
-  Timeline(typename B::Device& device, ErrorLog& errors, typename B::Stream stream)
+  Timeline(raw::Device<B>& device, ErrorLog& errors, raw::Stream<B> stream)
       : device_(device), errors_(errors), stream_(std::move(stream)) {}
 
   /// Const, because all work must go through this class to be counted.
-  [[nodiscard]] const typename B::Stream& stream() const { return stream_; }
+  [[nodiscard]] const raw::Stream<B>& stream() const { return stream_; }
   [[nodiscard]] const SharedTally& tally() const { return tally_; }
 
   /// From one thread at a time, as is `external`.
@@ -48,7 +49,7 @@ class Timeline {
 
   /// For timing, from any thread. Like a fence, the record is not the user's work. False where none may be made: in a
   /// driver's capture, which would take the event for its graph, and on a foreign stream that was dropped.
-  Expected<bool> record_uncounted(typename B::Event& event) {
+  Expected<bool> record_uncounted(raw::Event<B>& event) {
     const auto lock = is_foreign_ ? std::unique_lock(fence_mutex_) : std::unique_lock<std::mutex>();
     if (is_retired_) return false;
     if constexpr (requires { stream_.is_captured(); }) {
@@ -124,7 +125,7 @@ class Timeline {
   }
 
  private:
-  using Event = typename B::Event;
+  using Event = raw::Event<B>;
 
   /// Once the event is done, the stream has reached the mark.
   struct Fence {
@@ -223,9 +224,9 @@ class Timeline {
     return {};
   }
 
-  typename B::Device& device_;
+  raw::Device<B>& device_;
   ErrorLog& errors_;
-  typename B::Stream stream_;
+  raw::Stream<B> stream_;
   std::atomic<std::uint64_t> given_ = 0;
   std::atomic<std::uint64_t> assumed_ = 0;  // The commands that stand for foreign work.
   SharedTally tally_ = std::make_shared<Tally>();

@@ -1,41 +1,14 @@
-// Makes a device's profiler: compiled here, or in the library under GPUX_PRECOMPILED.
+// Defines what interface.hpp declares: here, or in the library under GPUX_PRECOMPILED.
 #pragma once
+
+#include <gpux/profile/interface.hpp>
+
+#ifdef GPUX_DETAIL_DEFINES_ENTRIES
 
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string_view>
-
-#include <gpux/core/error_log.hpp>
-#include <gpux/core/expected.hpp>
-#include <gpux/profile/probe.hpp>
-#include <gpux/profile/timers.hpp>
-
-#if defined(GPUX_BUILDING_LIBRARY)
-#define GPUX_DETAIL_ENTRY [[gnu::used, gnu::visibility("default")]] inline
-#elif defined(GPUX_PRECOMPILED)
-#define GPUX_DETAIL_ENTRY
-#else
-#define GPUX_DETAIL_ENTRY inline
-#endif
-
-namespace gpux::detail::profile {
-
-/// The file that a platform's option or else the environment names, made and found to be usable. Empty for none.
-GPUX_DETAIL_ENTRY Expected<std::filesystem::path> prepare_trace(const std::optional<std::filesystem::path>& option);
-
-/// `trace` is what the above gave, and `name` the device's there.
-GPUX_DETAIL_ENTRY Expected<std::unique_ptr<Profiler>> make_profiler(std::unique_ptr<DeviceTimer> device,
-                                                                    ErrorLog& errors,
-                                                                    const std::filesystem::path& trace,
-                                                                    std::string_view name);
-
-}  // namespace gpux::detail::profile
-
-#undef GPUX_DETAIL_ENTRY
-
-#if !defined(GPUX_PRECOMPILED) || defined(GPUX_BUILDING_LIBRARY)
-
 #include <utility>
 
 #include <gpux/core/environment.hpp>

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/memory/timeline.hpp>
@@ -40,16 +41,16 @@ class StreamTimer {
 
 template <class B>
 struct TimedEventOf final : TimedEvent {
-  explicit TimedEventOf(typename B::Event made) : event(std::move(made)) {}
+  explicit TimedEventOf(raw::Event<B> made) : event(std::move(made)) {}
   [[nodiscard]] Expected<bool> is_done() const override { return event.is_done(); }
 
-  typename B::Event event;
+  raw::Event<B> event;
 };
 
 template <class B>
 class DeviceTimerOf final : public DeviceTimer {
  public:
-  explicit DeviceTimerOf(typename B::Device& device) : device_(device) {}
+  explicit DeviceTimerOf(raw::Device<B>& device) : device_(device) {}
 
   [[nodiscard]] Expected<std::unique_ptr<TimedEvent>> create_event() override {
     GPUX_TRY(auto event, device_.create_event(EventOptions{.timing = true}));
@@ -80,11 +81,11 @@ class DeviceTimerOf final : public DeviceTimer {
   }
 
  private:
-  using Event = typename B::Event;
+  using Event = raw::Event<B>;
 
   static const Event& event_of(const TimedEvent& event) { return static_cast<const TimedEventOf<B>&>(event).event; }
 
-  typename B::Device& device_;
+  raw::Device<B>& device_;
 };
 
 template <class B>

@@ -10,10 +10,10 @@
 #include <gpux/core/fail_at.hpp>
 #include <gpux/remote/link/connection.hpp>
 
-namespace gpux::detail::remote {
+namespace gpux {
 
-struct Options {
-  Connection connection{};
+struct RemoteOptions {
+  ConnectionOptions connection{};
   /// Keeps the totals that `Device::profile` gives. A trace does that too.
   bool profile = false;
   /// A file for Perfetto, to which a timeline of each stream is added. Unset: `GPUX_TRACE`. Empty: none.
@@ -24,4 +24,4 @@ struct Options {
   ErrorHandler on_unobserved_error{};
 };
 
-}  // namespace gpux::detail::remote
+}  // namespace gpux

@@ -78,14 +78,7 @@ class Allocator {
   Allocator(DeviceState<B>& device, MemoryKind kind, StreamState<B>* stream = nullptr)
       : device_(device), kind_(kind), stream_(stream) {}
 
-  [[nodiscard]] Expected<Shared> allocate(Elements elements, Placement placement) const {
-    GPUX_TRY(device_.admit("allocate"));
-    GPUX_TRY(const std::size_t bytes, elements.bytes());
-    if (bytes == 0) return own({});
-    if (may_be_captured()) [[unlikely]]
-      return allocate_if_captured(bytes, placement);
-    return allocate_now(bytes, placement);
-  }
+  [[nodiscard]] Expected<Shared> allocate(Elements elements, Placement placement) const;
 
   /// All of them or none.
   [[nodiscard]] Expected<std::vector<Shared>> allocate(std::span<const Elements> arrays, Placement placement) const {
@@ -157,5 +150,15 @@ class Allocator {
   MemoryKind kind_;
   StreamState<B>* stream_;
 };
+
+template <class B>
+[[gnu::flatten]] auto Allocator<B>::allocate(Elements elements, Placement placement) const -> Expected<Shared> {
+  GPUX_TRY(device_.admit("allocate"));
+  GPUX_TRY(const std::size_t bytes, elements.bytes());
+  if (bytes == 0) return own({});
+  if (may_be_captured()) [[unlikely]]
+    return allocate_if_captured(bytes, placement);
+  return allocate_now(bytes, placement);
+}
 
 }  // namespace gpux::detail

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/error_log.hpp>
@@ -24,7 +25,7 @@ void run_callback(Callback& callback, const Status& status, ErrorLog& errors) {
 
 template <class B, class Callback>
 command::Callback make_callback(Callback callback, std::shared_ptr<ErrorLog> errors) {
-  auto ticket = B::release_waits ? QueuedCallbacks::enter() : QueuedCallbacks::Ticket();
+  auto ticket = Parts<B>::release_waits ? QueuedCallbacks::enter() : QueuedCallbacks::Ticket();
   return {[held = std::optional<Callback>(std::move(callback)), errors = std::move(errors),
            ticket = std::move(ticket)](const Status& status) mutable {
     const CallbackScope scope;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
@@ -28,8 +29,7 @@ namespace gpux::detail {
 /// Users' objects hold it through a `DeviceOwner`; queued work and pending releases never do.
 template <class B>
 struct DeviceState {
-  DeviceState(int its_ordinal, std::shared_ptr<ErrorLog> its_errors, typename B::Device its_backend,
-              const FailAt& fail_at)
+  DeviceState(int its_ordinal, std::shared_ptr<ErrorLog> its_errors, raw::Device<B> its_backend, const FailAt& fail_at)
       : ordinal(its_ordinal),
         errors(std::move(its_errors)),
         backend(std::move(its_backend)),
@@ -66,15 +66,7 @@ struct DeviceState {
   }
 
   /// Waits for all streams, and makes the releases that they held up.
-  [[nodiscard]] Status finish_work() {
-    Status status = timelines.frontier().wait();
-    prompt_reaper.collect();
-    reaper.collect();
-    device_pool.collect();
-    pinned_pool.collect();
-    if (profiler) profiler->finish();
-    return status ? seen_done(backend) : std::move(status);
-  }
+  [[nodiscard]] Status finish_work();
 
   [[nodiscard]] CachingPool<B>& pool(MemoryKind kind) {
     if (kind == MemoryKind::device) return device_pool;
@@ -110,7 +102,7 @@ struct DeviceState {
 
   const int ordinal;
   const std::shared_ptr<ErrorLog> errors;
-  typename B::Device backend;
+  raw::Device<B> backend;
   const DeviceInfo info;
   Tripwires tripwires;
   std::unique_ptr<profile::Profiler> profiler;  ///< Null unless profiling is on.
@@ -124,6 +116,17 @@ struct DeviceState {
   Reaper<B> reaper{timelines, *errors};                ///< These two come last, since their releases use the rest.
   Reaper<B> prompt_reaper{timelines, *errors, false};  ///< For releases that stop no driver.
 };
+
+template <class B>
+Status DeviceState<B>::finish_work() {
+  Status status = timelines.frontier().wait();
+  prompt_reaper.collect();
+  reaper.collect();
+  device_pool.collect();
+  pinned_pool.collect();
+  if (profiler) profiler->finish();
+  return status ? seen_done(backend) : std::move(status);
+}
 
 /// When the last of a device's goes, the device finishes its work and reports a fault that nobody has seen.
 template <class B>

@@ -44,25 +44,37 @@ Expected<std::vector<T>> make_vector(std::size_t size) {
   return elements;
 }
 
+template <Contiguous Range>
+auto span_over(Range& range) {
+  return std::span(std::ranges::data(range), std::ranges::size(range));
+}
+
 /// The elements of `range`, side by side: a span of them, or else a vector of their bytes.
-template <std::ranges::input_range Range>
-auto gather(Range& range) {
-  if constexpr (Contiguous<Range>) {
-    return std::span(std::ranges::data(range), std::ranges::size(range));
-  } else {
-    using T = std::ranges::range_value_t<Range>;
-    std::vector<BytesOf<T>> elements;
-    if constexpr (std::ranges::sized_range<Range>) elements.reserve(static_cast<std::size_t>(std::ranges::size(range)));
-    for (const T element : range) elements.push_back(std::bit_cast<BytesOf<T>>(element));
-    return elements;
+template <Contiguous Range>
+auto gather(Range& range) -> Expected<decltype(span_over(range))> {
+  return span_over(range);
+}
+
+template <std::ranges::input_range Range, class T = std::ranges::range_value_t<Range>>
+  requires(!Contiguous<Range>)
+Expected<std::vector<BytesOf<T>>> gather(Range& range) {
+  std::vector<BytesOf<T>> elements;
+  const auto reserve = [&](std::size_t count) {
+    return guard(Errc::out_of_memory, "no host memory for the data", [&] { elements.reserve(count); });
+  };
+  if constexpr (std::ranges::sized_range<Range>) GPUX_TRY(reserve(static_cast<std::size_t>(std::ranges::size(range))));
+  for (const T element : range) {  // What the range itself throws is the caller's.
+    if (elements.size() == elements.capacity()) GPUX_TRY(reserve((2 * elements.size()) + 1));
+    elements.push_back(std::bit_cast<BytesOf<T>>(element));
   }
+  return elements;
 }
 
 /// Has `fill` write to the bytes of `range`, or to others that are then spread over it.
 template <Writable Range, class Fill>
 Status scatter(Range& range, Fill fill) {
   if constexpr (Contiguous<Range>) {
-    return fill(std::as_writable_bytes(gather(range)));
+    return fill(std::as_writable_bytes(span_over(range)));
   } else {
     using T = std::ranges::range_value_t<Range>;
     GPUX_TRY(auto elements, make_vector<BytesOf<T>>(static_cast<std::size_t>(std::ranges::distance(range))));

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/launch.hpp>
@@ -90,8 +91,8 @@ Status check_launch(DeviceState<B>& device, const KernelState<B>* kernel, const 
 }
 
 template <class B>
-command::Launch<typename B::Function> launch_command(const KernelState<B>& kernel, const Launch& shape,
-                                                     std::span<const void* const> arguments) {
+command::Launch<raw::Function<B>> launch_command(const KernelState<B>& kernel, const Launch& shape,
+                                                 std::span<const void* const> arguments) {
   return {.function = &kernel.function,
           .kernel = kernel.info,
           .grid = narrow(shape.grid),

@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
@@ -37,7 +38,7 @@ class Loan : public Origin {
   /// Of no bytes.
   Loan(DeviceOwner<B> owner, MemoryKind memory_kind) : Origin{owner.get(), memory_kind}, owner_(std::move(owner)) {}
 
-  Loan(DeviceOwner<B> owner, typename B::Memory memory, std::size_t bytes, LoanTerms terms)
+  Loan(DeviceOwner<B> owner, raw::Memory<B> memory, std::size_t bytes, LoanTerms terms)
       : Origin{owner.get(), terms.kind, !terms.keeper, memory.copy_address() - memory.address()},
         owner_(std::move(owner)),
         range_(memory.address(), bytes),
@@ -79,13 +80,13 @@ class Loan : public Origin {
  private:
   DeviceOwner<B> owner_;
   std::span<std::byte> range_;
-  std::optional<typename B::Memory> memory_;
+  std::optional<raw::Memory<B>> memory_;
   LoanTerms terms_;
 };
 
 /// If the range is taken, perhaps by a loan that was dropped and has not ended yet, waits for that and tries again.
 template <class B, class Borrow>
-Expected<typename B::Memory> borrow_or_reclaim(DeviceState<B>& device, Borrow borrow) {
+Expected<raw::Memory<B>> borrow_or_reclaim(DeviceState<B>& device, Borrow borrow) {
   const bool may_help = device.dying_loans > 0;
   auto memory = borrow();
   if (!memory.has_error() || !may_help) return memory;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <gpux/core/backend/distant.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
@@ -22,8 +23,8 @@ template <class B>
 Status order_streams(StreamState<B>& earlier, StreamState<B>& later) {
   GPUX_TRY(auto event,
            earlier.device->answer("copy", earlier.device->backend.create_event(EventOptions{.timing = false})));
-  GPUX_TRY(earlier.submit("copy", command::Record<typename B::Event>{&event}));
-  return later.submit("copy", command::Wait<typename B::Event>{&event});
+  GPUX_TRY(earlier.submit("copy", command::Record<raw::Event<B>>{&event}));
+  return later.submit("copy", command::Wait<raw::Event<B>>{&event});
 }
 
 /// Gives `command` to `runner`, in the order of `other` too. That also keeps the other's device from releasing its
@@ -43,7 +44,7 @@ Status copy_directly(StreamState<B>& source, StreamState<B>& target, const comma
   if (source.device == target.device || copy.from_kind != MemoryKind::device)
     return submit_to_both(target, source, copy);
   if (copy.to_kind != MemoryKind::device) return submit_to_both(source, target, copy);
-  const command::PeerCopy<typename B::Stream> peer{&source.timeline->stream(), copy.from, copy.to, copy.bytes};
+  const command::PeerCopy<raw::Stream<B>> peer{&source.timeline->stream(), copy.from, copy.to, copy.bytes};
   return submit_to_both(target, source, peer);
 }
 

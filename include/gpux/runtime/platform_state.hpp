@@ -9,12 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/fork.hpp>
 #include <gpux/core/message.hpp>
-#include <gpux/profile/make_profiler.hpp>
+#include <gpux/profile/interface.hpp>
 #include <gpux/runtime/device_state.hpp>
 
 namespace gpux::detail {
@@ -23,47 +24,11 @@ namespace gpux::detail {
 template <class B>
 class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
  public:
-  static std::shared_ptr<PlatformState> make(typename B::Platform backend, const typename B::Options& options,
-                                             std::filesystem::path trace) {
-    return {new PlatformState(std::move(backend), options, std::move(trace)), [](PlatformState* state) {
-              if (!state->birthmark_.is_inherited())
-                finish_outside_callback(state, std::default_delete<PlatformState>());
-            }};
-  }
+  static Expected<std::shared_ptr<PlatformState>> open(const typename B::Options& options);
 
   [[nodiscard]] int device_count() const { return static_cast<int>(slots_.size()); }
 
-  Expected<DeviceOwner<B>> device(int ordinal) {
-    if (birthmark_.is_inherited()) return inherited_object("device");
-    const std::scoped_lock lock(mutex_);
-    Slot& slot = slots_[static_cast<std::size_t>(ordinal)];
-    if (DeviceOwner<B> owner = slot.owners.lock()) return owner;
-    if (!slot.device) {
-      auto errors = std::make_shared<ErrorLog>(reporter_);
-      GPUX_TRY(auto device, backend_.open_device(ordinal, errors));
-      auto state = std::make_unique<DeviceState<B>>(ordinal, errors, std::move(device), fail_at_);
-      if (is_profiled_) GPUX_TRY(start_profiling(*state));
-      slot.device = std::move(state);
-    }
-    std::shared_ptr<Lease> lease = slot.lease.lock();
-    if (!lease) {
-      lease.reset(new Lease{this->shared_from_this(), *slot.device},
-                  [](Lease* ended) { finish_outside_callback(ended, end_lease); });
-      slot.lease = lease;
-    }
-    // Buffers own the lease through their pools, which spares each of them two atomic operations.
-    DeviceOwner<B> owner(slot.device.get(), [held = std::move(lease)](DeviceState<B>* device) mutable {
-      if (device->is_inherited()) {
-        abandon(std::move(held));
-        return;
-      }
-      const std::shared_ptr<Lease> last = std::move(held);
-      for (auto* pool : {&device->device_pool, &device->pinned_pool, &device->managed_pool})
-        pool->keep_while_used(last);
-    });
-    slot.owners = owner;
-    return owner;
-  }
+  Expected<DeviceOwner<B>> device(int ordinal);
 
  private:
   /// What the owners of a device share.
@@ -78,7 +43,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     std::weak_ptr<Lease> lease;
   };
 
-  PlatformState(typename B::Platform backend, const typename B::Options& options, std::filesystem::path trace)
+  PlatformState(raw::Platform<B> backend, const typename B::Options& options, std::filesystem::path trace)
       : backend_(std::move(backend)),
         reporter_(std::make_shared<Reporter>(options.on_unobserved_error)),
         fail_at_(options.fail_at),
@@ -103,7 +68,7 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
     lease->device.errors->report_unknown_fault();
   }
 
-  typename B::Platform backend_;
+  raw::Platform<B> backend_;
   std::shared_ptr<Reporter> reporter_;
   FailAt fail_at_;
   bool is_profiled_;
@@ -112,5 +77,47 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
   std::mutex mutex_;
   std::vector<Slot> slots_;
 };
+
+template <class B>
+auto PlatformState<B>::open(const typename B::Options& options) -> Expected<std::shared_ptr<PlatformState>> {
+  GPUX_TRY(auto backend, raw::Platform<B>::open(options));
+  GPUX_TRY(auto trace, profile::prepare_trace(options.trace));
+  const auto close = [](PlatformState* state) {
+    if (!state->birthmark_.is_inherited()) finish_outside_callback(state, std::default_delete<PlatformState>());
+  };
+  return std::shared_ptr<PlatformState>(new PlatformState(std::move(backend), options, std::move(trace)), close);
+}
+
+template <class B>
+Expected<DeviceOwner<B>> PlatformState<B>::device(int ordinal) {
+  if (birthmark_.is_inherited()) return inherited_object("device");
+  const std::scoped_lock lock(mutex_);
+  Slot& slot = slots_[static_cast<std::size_t>(ordinal)];
+  if (DeviceOwner<B> owner = slot.owners.lock()) return owner;
+  if (!slot.device) {
+    auto errors = std::make_shared<ErrorLog>(reporter_);
+    GPUX_TRY(auto device, backend_.open_device(ordinal, errors));
+    auto state = std::make_unique<DeviceState<B>>(ordinal, errors, std::move(device), fail_at_);
+    if (is_profiled_) GPUX_TRY(start_profiling(*state));
+    slot.device = std::move(state);
+  }
+  std::shared_ptr<Lease> lease = slot.lease.lock();
+  if (!lease) {
+    lease.reset(new Lease{this->shared_from_this(), *slot.device},
+                [](Lease* ended) { finish_outside_callback(ended, end_lease); });
+    slot.lease = lease;
+  }
+  // Buffers own the lease through their pools, which spares each of them two atomic operations.
+  DeviceOwner<B> owner(slot.device.get(), [held = std::move(lease)](DeviceState<B>* device) mutable {
+    if (device->is_inherited()) {
+      abandon(std::move(held));
+      return;
+    }
+    const std::shared_ptr<Lease> last = std::move(held);
+    for (auto* pool : {&device->device_pool, &device->pinned_pool, &device->managed_pool}) pool->keep_while_used(last);
+  });
+  slot.owners = owner;
+  return owner;
+}
 
 }  // namespace gpux::detail

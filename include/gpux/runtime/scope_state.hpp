@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
@@ -23,7 +24,7 @@ template <class B>
 class Interval {
  public:
   static Expected<Interval> begin(StreamState<B>& stream, std::string_view name) {
-    typename B::Device& device = stream.device->backend;
+    raw::Device<B>& device = stream.device->backend;
     GPUX_TRY(auto start, device.create_event(EventOptions{.timing = true}));
     GPUX_TRY(auto end, device.create_event(EventOptions{.timing = true}));
     GPUX_TRY(const bool is_recorded, stream.timeline->record_uncounted(start));
@@ -62,7 +63,7 @@ class Interval {
   }
 
  private:
-  using Event = typename B::Event;
+  using Event = raw::Event<B>;
 
   Interval(const StreamState<B>& stream, Event start, Event end)
       : timeline_(stream.timeline), probe_(stream.probe), start_(std::move(start)), end_(std::move(end)) {}
@@ -70,7 +71,7 @@ class Interval {
   std::shared_ptr<Timeline<B>> timeline_;  // Until the end.
   std::shared_ptr<profile::Probe> probe_;
   std::shared_ptr<profile::Slice> slice_;
-  decltype(open_range(std::declval<typename B::Device&>(), {})) range_{};
+  decltype(open_range(std::declval<raw::Device<B>&>(), {})) range_{};
   Event start_;
   Event end_;
   bool has_end_ = false;

@@ -1,11 +1,13 @@
 // What a Stream and an Event own.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/rare.hpp>
 #include <gpux/memory/timeline.hpp>
@@ -18,7 +20,7 @@ namespace gpux::detail {
 
 template <class B>
 struct StreamState {
-  StreamState(DeviceOwner<B> owner, typename B::Stream stream, int its_priority)
+  StreamState(DeviceOwner<B> owner, raw::Stream<B> stream, int its_priority)
       : device(std::move(owner)),
         probe(device->profiler ? device->profiler->add_stream() : nullptr),
         timeline(std::make_shared<Timeline<B>>(device->backend, *device->errors, std::move(stream))),
@@ -68,11 +70,7 @@ struct StreamState {
     if (const auto taker = capture.is_set() ? recorder() : nullptr) taker->depend_on(memory);
   }
 
-  Status sync(std::string_view operation) {
-    GPUX_TRY(refuse_in_capture(operation));
-    GPUX_TRY(device->answer(operation, timeline->sync()));
-    return device->answer(operation, seen_done(timeline->stream()));
-  }
+  Status sync(std::string_view operation);
 
   DeviceOwner<B> device;
   /// Null unless profiling is on. Between two members that each launch reads, it costs no further line of cache.
@@ -84,8 +82,15 @@ struct StreamState {
 };
 
 template <class B>
+Status StreamState<B>::sync(std::string_view operation) {
+  GPUX_TRY(refuse_in_capture(operation));
+  GPUX_TRY(device->answer(operation, timeline->sync()));
+  return device->answer(operation, seen_done(timeline->stream()));
+}
+
+template <class B>
 struct EventState {
-  EventState(DeviceOwner<B> owner, typename B::Event event, bool timing)
+  EventState(DeviceOwner<B> owner, raw::Event<B> event, bool timing)
       : device(std::move(owner)), backend(std::move(event)), is_timed(timing) {}
 
   EventState(const EventState&) = delete;
@@ -106,12 +111,27 @@ struct EventState {
   }
 
   DeviceOwner<B> device;
-  typename B::Event backend;
+  raw::Event<B> backend;
   bool is_timed;
   std::atomic<bool> was_recorded = false;
   std::atomic<bool> is_in_graph = false;
   Rare<CapturedRecord<B>> captured;  ///< Set while its latest record is one in a capture.
 };
+
+template <class B>
+Expected<std::shared_ptr<StreamState<B>>> make_stream(const DeviceOwner<B>& device, StreamOptions options) {
+  GPUX_TRY(admit_on(device, "create_stream"));
+  options.priority = std::clamp(options.priority, device->info.limits.most_urgent_priority, 0);
+  GPUX_TRY(auto stream, device->answer("create_stream", device->backend.create_stream(options)));
+  return std::make_shared<StreamState<B>>(device, std::move(stream), options.priority);
+}
+
+template <class B>
+Expected<std::shared_ptr<EventState<B>>> make_event(const DeviceOwner<B>& device, EventOptions options) {
+  GPUX_TRY(admit_on(device, "create_event"));
+  GPUX_TRY(auto event, device->answer("create_event", device->backend.create_event(options)));
+  return std::make_shared<EventState<B>>(device, std::move(event), options.timing);
+}
 
 template <class B>
 Status check_event(std::string_view operation, const EventState<B>* event, const DeviceOwner<B>& device) {

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/texels.hpp>
@@ -126,7 +127,7 @@ Expected<TexelBox> make_array(const DeviceOwner<B>& device, const TexelLayout& l
   GPUX_TRY(auto made, device->answer("allocate_texels", device->with_room(create)));
   const ArrayOrigin origin{{device.get()}, layout, made.handle()};
   auto state =
-      std::make_shared<Deferred<ArrayOrigin, B, typename B::Array>>(origin, device, std::move(made), layout.bytes());
+      std::make_shared<Deferred<ArrayOrigin, B, raw::Array<B>>>(origin, device, std::move(made), layout.bytes());
   const auto [x, y, z] = layout.size;
   return TexelBox{{OriginLink::owning(std::move(state))}, {}, as_stored({x, y, z}, layout.geometry)};
 }
@@ -211,7 +212,7 @@ Expected<TextureArgument> make_texture(const DeviceOwner<B>& device, std::string
   GPUX_TRY(auto texture, device->answer(operation, device->backend.create_texture(*description)));
   const std::uint64_t handle = texture.handle();
   const bool is_array = description->layout.is_array();
-  auto state = std::make_shared<Deferred<TextureOrigin, B, typename B::Texture>>(
+  auto state = std::make_shared<Deferred<TextureOrigin, B, raw::Texture<B>>>(
       TextureOrigin{{device.get()}, is_array ? OriginLink::owning(texels.lock()) : texels}, device, std::move(texture));
   if (!is_array) state->viewed = &state->texels;
   return TextureArgument{{OriginLink::owning(std::move(state))}, handle};

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
@@ -64,7 +65,7 @@ Status submit_copy(StreamState<B>& stream, const command::Copy& copy) {
   if (copy.from_kind == MemoryKind::ordinary || copy.to_kind == MemoryKind::ordinary) {
     GPUX_TRY(admit_ordinary_memory(stream));
   }
-  if constexpr (B::Stream::wants_staging) {
+  if constexpr (raw::Stream<B>::wants_staging) {
     Staging<B>& staging = stream.device->staging;
     if (const StagingPlan plan = staging.plan(copy); plan.threads > 0) {
       const auto stage = [&] { return staging.copy(*stream.timeline, copy, plan); };

@@ -6,10 +6,11 @@
 #include <span>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
-#include <gpux/future.hpp>
+#include <gpux/readback.hpp>
 #include <gpux/runtime/access.hpp>
 #include <gpux/runtime/extent.hpp>
 #include <gpux/runtime/stream_state.hpp>
@@ -23,7 +24,7 @@ Expected<Readback<T>> read_back(StreamState<B>& stream, const Extent& extent) {
   if (const Status usable = from.check(stream.device.get()); !usable) return in_context(usable.error(), "read");
   const std::size_t count = extent.bytes / sizeof(T);
   if (count == 0) return Readback<T>();
-  if (B::Stream::shares_host_memory || is_shared_with_host(from.kind())) {
+  if (raw::Stream<B>::shares_host_memory || is_shared_with_host(from.kind())) {
     GPUX_TRY(stream.sync("read"));
     std::shared_ptr<const Origin> kept = extent.origin.lock();
     // Holding a loan would not keep its bytes, and would stop its buffer's drop from waiting.

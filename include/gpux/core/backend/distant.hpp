@@ -3,13 +3,14 @@
 
 #include <cstddef>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 
 namespace gpux::detail {
 
 /// Its kernels reach none of this process's memory, and its streams have `flush`.
 template <class B>
-concept Distant = B::is_distant;
+concept Distant = Parts<B>::is_distant;
 
 /// A distant device's address may also be one of this process. A copy takes it moved up by this much, where no process
 /// has memory, so that only sides which do share bytes seem to.

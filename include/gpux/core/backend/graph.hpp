@@ -5,30 +5,30 @@
 #include <cstdint>
 
 #include <gpux/core/backend/gives.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/plan.hpp>
 #include <gpux/core/unique_function.hpp>
 
 namespace gpux::detail {
 
 template <class B>
-using PlanOf = Plan<typename B::Function, typename B::Event>;
+using PlanOf = Plan<raw::Function<B>, raw::Event<B>>;
 
-/// One thread at a time uses a `B::Graph`.
+/// One thread at a time uses a `raw::Graph<B>`.
 template <class B>
-concept HasGraph =
-    requires(typename B::Device& device, typename B::Stream& stream, typename B::Graph& graph, const PlanOf<B>& plan,
-             std::uint32_t index, const step::Launch<typename B::Function>& launch) {
-      { device.instantiate(plan) } -> Gives<typename B::Graph>;
-      { stream.submit(command::Replay<typename B::Graph>{&graph}) } -> Gives<void>;
-      // Replaces that step for the launches to come. Old and new are launches; both or neither are cooperative, and
-      // both have the same `grid`.
-      { graph.update(index, launch) } -> Gives<void>;
-      graph.native_handle();
-    };
+concept HasGraph = requires(raw::Device<B>& device, raw::Stream<B>& stream, raw::Graph<B>& graph, const PlanOf<B>& plan,
+                            std::uint32_t index, const step::Launch<raw::Function<B>>& launch) {
+  { device.instantiate(plan) } -> Gives<raw::Graph<B>>;
+  { stream.submit(command::Replay<raw::Graph<B>>{&graph}) } -> Gives<void>;
+  // Replaces that step for the launches to come. Old and new are launches; both or neither are cooperative, and
+  // both have the same `grid`.
+  { graph.update(index, launch) } -> Gives<void>;
+  graph.native_handle();
+};
 
 /// A backend may have this too: it calls `work`, and gives what that enqueued on the stream instead of running it.
 template <class B>
-concept CapturesForeignWork = requires(const typename B::Stream& stream, UniqueFunction<> work) {
+concept CapturesForeignWork = requires(const raw::Stream<B>& stream, UniqueFunction<> work) {
   { stream.capture(work) } -> Gives<step::Foreign>;
 };
 

@@ -7,6 +7,7 @@
 #include <span>
 
 #include <gpux/core/backend/gives.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/memory_options.hpp>
@@ -42,19 +43,19 @@ struct Pooling {
 };
 
 template <class B>
-concept HasMemory = requires(typename B::Device& device, const typename B::Memory& memory, std::span<std::byte> range,
+concept HasMemory = requires(raw::Device<B>& device, const raw::Memory<B>& memory, std::span<std::byte> range,
                              std::size_t bytes, bool writable) {
   // Whether destroying memory or a module waits for all work on the device, and holds up other calls meanwhile.
-  { B::release_waits } -> std::convertible_to<bool>;
+  { Parts<B>::release_waits } -> std::convertible_to<bool>;
   { device.memory() } -> Gives<MemoryInfo>;
-  { device.allocate(MemoryKind::device, bytes) } -> Gives<typename B::Memory>;
+  { device.allocate(MemoryKind::device, bytes) } -> Gives<raw::Memory<B>>;
   // Addresses without memory; and device memory for some of them, which ends before they do. Both in whole slab pages.
   // A buffer may reach from one such range into the next, and is born in the addresses.
-  { device.reserve_addresses(bytes) } -> Gives<typename B::Memory>;
-  { device.back_addresses(memory, range) } -> Gives<typename B::Memory>;
-  { device.register_memory(range, writable) } -> Gives<typename B::Memory>;
+  { device.reserve_addresses(bytes) } -> Gives<raw::Memory<B>>;
+  { device.back_addresses(memory, range) } -> Gives<raw::Memory<B>>;
+  { device.register_memory(range, writable) } -> Gives<raw::Memory<B>>;
   // Memory that stays its maker's. It is refused if the device is known not to reach all of it.
-  { device.adopt_memory(range) } -> Gives<typename B::Memory>;
+  { device.adopt_memory(range) } -> Gives<raw::Memory<B>>;
   { device.pooling() } -> std::same_as<Pooling>;
   // A backend that keeps no bounds tells of the whole `Memory`.
   { device.locate(range.data()) } -> Gives<AddressInfo>;
@@ -72,9 +73,9 @@ concept HasMemory = requires(typename B::Device& device, const typename B::Memor
 
 /// A backend may have this too, on devices with `Feature::driver_pool`.
 template <class B>
-concept HasDriverPool = requires(typename B::Device& device, std::size_t bytes, std::uint64_t value) {
+concept HasDriverPool = requires(raw::Device<B>& device, std::size_t bytes, std::uint64_t value) {
   // Ready on any stream.
-  { device.driver_pool().allocate(bytes) } -> Gives<typename B::Memory>;
+  { device.driver_pool().allocate(bytes) } -> Gives<raw::Memory<B>>;
   { device.driver_pool().attribute(DriverPoolAttribute::in_use) } -> Gives<std::uint64_t>;
   { device.driver_pool().set_attribute(DriverPoolAttribute::release_threshold, value) } -> Gives<void>;
   { device.driver_pool().trim(bytes) } -> Gives<void>;

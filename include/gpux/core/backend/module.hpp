@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include <gpux/core/backend/gives.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/kernel_info.hpp>
 
 namespace gpux::detail {
@@ -27,13 +28,13 @@ struct ModuleCode {
 
 template <class B>
 concept HasModule =
-    requires(typename B::Device& device, ModuleCode code, const typename B::Module& module,
-             const typename B::Function& function, const std::string& name, int threads, std::size_t shared_bytes) {
-      { device.load(code) } -> Gives<typename B::Module>;
+    requires(raw::Device<B>& device, ModuleCode code, const raw::Module<B>& module, const raw::Function<B>& function,
+             const std::string& name, int threads, std::size_t shared_bytes) {
+      { device.load(code) } -> Gives<raw::Module<B>>;
       // What the backend's own assembler said, if anything.
       { module.log() } -> std::convertible_to<std::string_view>;
       // The module declares these names.
-      { module.function(name) } -> Gives<typename B::Function>;
+      { module.function(name) } -> Gives<raw::Function<B>>;
       { module.variable(name) } -> Gives<std::span<std::byte>>;
       { function.resources() } -> std::convertible_to<KernelResources>;
       { function.blocks_per_multiprocessor(threads, shared_bytes) } -> Gives<int>;

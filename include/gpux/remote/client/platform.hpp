@@ -22,14 +22,14 @@ namespace gpux::detail::remote::client {
 
 class Platform {
  public:
-  static Expected<Platform> open(const Options& options) {
+  static Expected<Platform> open(const RemoteOptions& options) {
     const Forks::Delay delay = Forks::delay();  // The resolver and OpenSSL have locks for the whole process.
     GPUX_TRY(auto channels, open_channels(options.connection));
     return over(std::move(channels), options);
   }
 
   /// Each channel leads to a session.
-  static Expected<Platform> over(std::vector<std::unique_ptr<Channel>> channels, const Options& options) {
+  static Expected<Platform> over(std::vector<std::unique_ptr<Channel>> channels, const RemoteOptions& options) {
     const Printer print(options.on_print);
     Platform platform;
     for (std::unique_ptr<Channel>& channel : channels) {

@@ -20,16 +20,16 @@
 
 namespace gpux::detail::remote::network {
 
-/// A `Connection`, checked, once the environment has filled its gaps.
+/// A `ConnectionOptions`, checked, once the environment has filled its gaps.
 struct ClientSettings {
   std::vector<Address> servers{Address{}};
   std::string token{};
   Terms terms{};
   std::filesystem::path authorities{};
-  std::chrono::milliseconds connect_time{};
+  std::chrono::milliseconds connect_timeout{};
 };
 
-inline Expected<Terms> client_terms(const Connection& connection) {
+inline Expected<Terms> client_terms(const ConnectionOptions& connection) {
   Terms terms;
   const std::string_view tls = environment("GPUX_TLS");
   if (!connection.tls && !tls.empty() && tls != "0" && tls != "1") {
@@ -45,10 +45,10 @@ inline Expected<Terms> client_terms(const Connection& connection) {
   return terms;
 }
 
-inline Expected<ClientSettings> client_settings(const Connection& connection) {
+inline Expected<ClientSettings> client_settings(const ConnectionOptions& connection) {
   ClientSettings settings{.authorities = connection.tls_ca.value_or(environment("GPUX_TLS_CA")),
-                          .connect_time = connection.connect_time};
-  GPUX_TRY(check_time("connect_time", settings.connect_time));
+                          .connect_timeout = connection.connect_timeout};
+  GPUX_TRY(check_time("connect_timeout", settings.connect_timeout));
   GPUX_TRY(settings.terms, client_terms(connection));
   if (!settings.authorities.empty()) settings.terms.tls = true;
   if (const std::string listed(environment("GPUX_SERVER")); connection.servers || !listed.empty()) {
@@ -75,7 +75,7 @@ inline Expected<Terms> reach(Socket& socket, const Endpoints& endpoints, const C
 }
 
 inline Expected<std::unique_ptr<Channel>> connect_to(const Address& server, const ClientSettings& settings) {
-  const Clock::time_point deadline = Clock::now() + settings.connect_time;
+  const Clock::time_point deadline = Clock::now() + settings.connect_timeout;
   GPUX_TRY(const Endpoints endpoints, resolve(server, deadline));
   auto transport = std::make_unique<Transport>();
   GPUX_TRY(const Terms own, reach(transport->socket, endpoints, settings, deadline));
@@ -89,7 +89,7 @@ inline Expected<std::unique_ptr<Channel>> connect_to(const Address& server, cons
       std::make_unique<TcpChannel>(std::move(transport), "the server at " + to_string(server), agreed, own.silence));
 }
 
-inline Expected<std::vector<std::unique_ptr<Channel>>> connect_to_all(const Connection& connection) {
+inline Expected<std::vector<std::unique_ptr<Channel>>> connect_to_all(const ConnectionOptions& connection) {
   GPUX_TRY(const ClientSettings settings, client_settings(connection));
   start_openssl();
   std::vector<std::unique_ptr<Channel>> channels;

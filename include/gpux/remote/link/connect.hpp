@@ -4,26 +4,24 @@
 #include <memory>
 #include <vector>
 
+#include <gpux/core/precompiled.hpp>
 #include <gpux/remote/link/channel.hpp>
 #include <gpux/remote/link/connection.hpp>
 
-#if defined(GPUX_PRECOMPILED) && !defined(GPUX_BUILDING_LIBRARY)
-
 namespace gpux::detail::remote {
-Expected<std::vector<std::unique_ptr<Channel>>> open_channels(const Connection& connection);
-}
 
-#else
+/// A channel for each server, in the order of the list, once it and this client have proved the token to each other.
+GPUX_DETAIL_ENTRY Expected<std::vector<std::unique_ptr<Channel>>> open_channels(const ConnectionOptions& connection);
+
+}  // namespace gpux::detail::remote
+
+#ifdef GPUX_DETAIL_DEFINES_ENTRIES
 
 #include <gpux/remote/link/client.hpp>
 
 namespace gpux::detail::remote {
 
-/// A channel for each server, in the order of the list, once it and this client have proved the token to each other.
-#ifdef GPUX_BUILDING_LIBRARY
-[[gnu::used, gnu::visibility("default")]]
-#endif
-inline Expected<std::vector<std::unique_ptr<Channel>>> open_channels(const Connection& connection) {
+inline Expected<std::vector<std::unique_ptr<Channel>>> open_channels(const ConnectionOptions& connection) {
   return network::connect_to_all(connection);
 }
 

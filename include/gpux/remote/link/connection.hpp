@@ -8,7 +8,7 @@
 
 namespace gpux {
 
-struct Connection {
+struct ConnectionOptions {
   /// `HOST[:PORT]`, or several with commas between. Unset: `GPUX_SERVER`, or else this machine's default port.
   std::optional<std::string> servers{};
   /// Unset: what `token_file` holds.
@@ -21,7 +21,7 @@ struct Connection {
   /// `GPUX_TLS_CA`. Empty: the token alone proves a server.
   std::optional<std::filesystem::path> tls_ca{};
   /// For finding, reaching and proving each server.
-  std::chrono::milliseconds connect_time = std::chrono::seconds(10);
+  std::chrono::milliseconds connect_timeout = std::chrono::seconds(10);
   /// A server from which nothing is heard for so long is lost. A long kernel is no silence. Unset: `GPUX_SILENCE`, in
   /// seconds, or else 10 seconds.
   std::optional<std::chrono::milliseconds> silence{};

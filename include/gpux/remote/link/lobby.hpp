@@ -113,7 +113,7 @@ class Lobby {
 
   void watch(const std::shared_ptr<Arrival>& arrival) {
     const std::weak_ptr<Arrival> weak = arrival;
-    arrival->expiry.expires_after(settings_.options.handshake_time);
+    arrival->expiry.expires_after(settings_.options.handshake_timeout);
     arrival->expiry.async_wait([this, weak](const AsioError&) {
       const std::shared_ptr<Arrival> late = weak.lock();
       if (!late) return;

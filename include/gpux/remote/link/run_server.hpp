@@ -2,24 +2,22 @@
 #pragma once
 
 #include <gpux/core/expected.hpp>
+#include <gpux/core/precompiled.hpp>
 #include <gpux/remote/link/server_options.hpp>
 #include <gpux/remote/link/service.hpp>
 
-#if defined(GPUX_PRECOMPILED) && !defined(GPUX_BUILDING_LIBRARY)
-
 namespace gpux::detail::remote {
-Status run_server(const ServerOptions& options, const Service& service);
-}
 
-#else
+GPUX_DETAIL_ENTRY Status run_server(const ServerOptions& options, const Service& service);
+
+}  // namespace gpux::detail::remote
+
+#ifdef GPUX_DETAIL_DEFINES_ENTRIES
 
 #include <gpux/remote/link/listener.hpp>
 
 namespace gpux::detail::remote {
 
-#ifdef GPUX_BUILDING_LIBRARY
-[[gnu::used, gnu::visibility("default")]]
-#endif
 inline Status run_server(const ServerOptions& options, const Service& service) {
   return network::listen_and_serve(options, service);
 }

@@ -31,7 +31,7 @@ struct ServerOptions {
   /// In bytes, from 64 KiB to 1 GiB. Larger copies and programs travel in parts.
   std::size_t max_frame = std::size_t{16} << 20U;
   /// The time that a connection has to prove the token.
-  std::chrono::milliseconds handshake_time = std::chrono::seconds(10);
+  std::chrono::milliseconds handshake_timeout = std::chrono::seconds(10);
   /// A client from which nothing is heard for so long is dropped. One that is idle still sends heartbeats.
   std::chrono::milliseconds silence = std::chrono::seconds(60);
 

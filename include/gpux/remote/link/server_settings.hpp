@@ -39,7 +39,7 @@ inline Status check(const ServerOptions& options) {
   if (options.tls_certificate.empty() && !options.tls_key.empty()) {
     return failure(Errc::invalid_argument, "a TLS key needs its certificate");
   }
-  GPUX_TRY(check_time("the time for a handshake", options.handshake_time));
+  GPUX_TRY(check_time("the time for a handshake", options.handshake_timeout));
   return check(Terms{.frame_limit = options.max_frame, .silence = options.silence});
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <gpux/core/backend/memory.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/remote/server/common.hpp>
@@ -25,7 +26,7 @@ struct Berth {
 template <class B>
 class Dock {
  public:
-  Dock(typename B::Device& device, Burden& burden) : device_(device), burden_(burden) {}
+  Dock(raw::Device<B>& device, Burden& burden) : device_(device), burden_(burden) {}
 
   /// Of up to `largest_piece` bytes.
   Expected<Berth> take(std::size_t bytes) {
@@ -35,7 +36,7 @@ class Dock {
   }
 
  private:
-  using Chunk = std::unique_ptr<typename B::Memory>;
+  using Chunk = std::unique_ptr<raw::Memory<B>>;
 
   static constexpr std::size_t alignment = 64;
 
@@ -45,11 +46,11 @@ class Dock {
     Chunk chunk = take_spare();
     if (!chunk) {
       GPUX_TRY(auto memory, device_.allocate(MemoryKind::pinned, largest_piece));
-      chunk = std::make_unique<typename B::Memory>(std::move(memory));
+      chunk = std::make_unique<raw::Memory<B>>(std::move(memory));
     }
     burden_.add(largest_piece);
     const std::span bytes(chunk->copy_address(), largest_piece);
-    current_ = {chunk.release(), [this](typename B::Memory* used) { give_back(Chunk(used)); }};
+    current_ = {chunk.release(), [this](raw::Memory<B>* used) { give_back(Chunk(used)); }};
     unused_ = bytes;
     return {};
   }
@@ -68,11 +69,11 @@ class Dock {
     burden_.remove(largest_piece);
   }
 
-  typename B::Device& device_;
+  raw::Device<B>& device_;
   Burden& burden_;
   std::mutex mutex_;
   std::vector<Chunk> spares_;
-  std::shared_ptr<typename B::Memory> current_;
+  std::shared_ptr<raw::Memory<B>> current_;
   std::span<std::byte> unused_;  // Of the current chunk.
 };
 

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <gpux/core/backend/graph.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/plan.hpp>
@@ -106,7 +107,7 @@ class Graph {
       plan.steps.push_back({std::move(work), given.after});
     }
     GPUX_TRY(auto made, device.state->backend.instantiate(plan));
-    graph->backend_ = std::make_unique<typename B::Graph>(std::move(made));
+    graph->backend_ = std::make_unique<raw::Graph<B>>(std::move(made));
     return graph;
   }
 
@@ -125,7 +126,7 @@ class Graph {
     GPUX_TRY(footprint_.check_again());
     // A backend may copy all of a graph that changes while it is queued.
     if (std::exchange(has_changed_, false)) stream.weigh(bytes_);
-    return stream.submit("launch", command::Replay<typename B::Graph>{backend_.get()});
+    return stream.submit("launch", command::Replay<raw::Graph<B>>{backend_.get()});
   }
 
   Status update(const Objects& objects, const message::Update& given) {
@@ -146,7 +147,7 @@ class Graph {
 
  private:
   using Work = typename PlanOf<B>::Work;
-  using Launch = step::Launch<typename B::Function>;
+  using Launch = step::Launch<raw::Function<B>>;
 
   /// What is kept of a step.
   struct Step {
@@ -228,7 +229,7 @@ class Graph {
   std::vector<Allowance::Share> shares_;  // Of each step.
   std::size_t bytes_ = 0;
   bool has_changed_ = false;
-  std::unique_ptr<typename B::Graph> backend_;
+  std::unique_ptr<raw::Graph<B>> backend_;
 };
 
 }  // namespace gpux::detail::remote::server

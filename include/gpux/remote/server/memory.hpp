@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <gpux/core/backend/memory.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/remote/server/device.hpp>
@@ -25,7 +26,7 @@ class Memory {
   struct Held {
     std::shared_ptr<Held> addresses;  ///< That it backs, if any.
     Allowance::Share share;
-    typename B::Memory memory;
+    raw::Memory<B> memory;
   };
 
   enum class Role : std::uint8_t { allocation, addresses, backing };
@@ -117,7 +118,7 @@ class Memory {
     });
   }
 
-  static void tell_death(typename B::Device& backend, const RangeSet::Entry& buffer) {
+  static void tell_death(raw::Device<B>& backend, const RangeSet::Entry& buffer) {
     backend.range_died(static_cast<const Held*>(buffer.owner.get())->memory, span_of(buffer.range));
   }
 

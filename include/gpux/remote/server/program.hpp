@@ -12,6 +12,7 @@
 
 #include <gpux/compile/binary/kind.hpp>
 #include <gpux/compile/compiler.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/source.hpp>
@@ -120,8 +121,8 @@ struct Kernel {
   [[nodiscard]] std::size_t parameter_count() const { return state->info->parameters.size(); }
 
   /// `addresses` has `parameter_count`, and is made to point into the message. The grid may be empty.
-  [[nodiscard]] Expected<command::Launch<typename B::Function>> checked(const message::Launch& launch,
-                                                                        std::span<const void*> addresses) const {
+  [[nodiscard]] Expected<command::Launch<raw::Function<B>>> checked(const message::Launch& launch,
+                                                                    std::span<const void*> addresses) const {
     const auto& [x, y, z] = launch.grid;
     const Launch shape{
         {x, y, z}, {launch.block[0], launch.block[1], launch.block[2]}, launch.shared_bytes, launch.cooperative};

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/progress.hpp>
@@ -42,7 +43,7 @@ struct Mark {
 
   Device<B>& owner;
   bool is_timed;
-  std::optional<typename B::Event> event;  ///< Empty if none could be recorded.
+  std::optional<raw::Event<B>> event;  ///< Empty if none could be recorded.
   Progress told;
 };
 
@@ -97,7 +98,7 @@ class Stream {
 
   Status wait(const SharedMark& mark) {
     if (!mark->is_told()) next_.awaited.push_back(mark);
-    if (mark->event) return submit("wait", command::Wait<typename B::Event>{&*mark->event});
+    if (mark->event) return submit("wait", command::Wait<raw::Event<B>>{&*mark->event});
     mark->told.wait_for(1);
     return {};
   }
@@ -149,7 +150,7 @@ class Stream {
   Status record(Mark<B>& mark) {
     GPUX_TRY(StreamState<B>* const running, state());
     GPUX_TRY(auto event, device_.state->backend.create_event(EventOptions{mark.is_timed}));
-    GPUX_TRY(running->timeline->submit(command::Record<typename B::Event>{&event}));
+    GPUX_TRY(running->timeline->submit(command::Record<raw::Event<B>>{&event}));
     mark.event = std::move(event);
     return {};
   }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/texels.hpp>
@@ -24,7 +25,7 @@ template <class B>
 class Array {
   struct Held {
     Allowance::Share share;
-    typename B::Array array;
+    raw::Array<B> array;
   };
 
  public:
@@ -88,7 +89,7 @@ class Texture {
     return std::make_shared<Texture>(device, std::move(share), std::move(texture));
   }
 
-  Texture(Device<B>& device, Allowance::Share share, typename B::Texture texture)
+  Texture(Device<B>& device, Allowance::Share share, raw::Texture<B> texture)
       : device_(device), share_(std::move(share)), texture_(std::move(texture)) {}
   Texture(const Texture&) = delete;
   Texture& operator=(const Texture&) = delete;
@@ -105,7 +106,7 @@ class Texture {
 
   Device<B>& device_;
   Allowance::Share share_;
-  typename B::Texture texture_;
+  raw::Texture<B> texture_;
 };
 
 /// Where a box of whole texels begins in an array that holds all of it.

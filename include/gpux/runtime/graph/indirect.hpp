@@ -11,6 +11,7 @@
 #include <variant>
 
 #include <gpux/core/backend/graph.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/profile/probe.hpp>
 #include <gpux/runtime/graph/backend_graph.hpp>
@@ -32,7 +33,7 @@ class IndirectGraphs {
     GPUX_TRY(const auto entry, stream_.device->answer(operation, entry_for(node.kernel, work)));
     entries_.splice(entries_.end(), entries_, entry);
     Timeline<B>& timeline = *stream_.timeline;
-    const auto give = [&] { return timeline.submit(command::Replay<typename B::Graph>{entry->graph.get()}); };
+    const auto give = [&] { return timeline.submit(command::Replay<raw::Graph<B>>{entry->graph.get()}); };
     Status status = profile::observe(stream_.probe, timeline, operation, entry->work, give);
     entry->mark = timeline.mark();
     return stream_.device->answer(operation, std::move(status));

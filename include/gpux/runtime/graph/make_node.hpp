@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/commands.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
@@ -74,7 +75,7 @@ Node<B> node_of(step::Call&& call) {
 /// `kind` is `record` or `wait`.
 template <class B>
 Node<B> event_node(NodeKind kind, std::shared_ptr<EventState<B>> event) {
-  using Event = typename B::Event;
+  using Event = raw::Event<B>;
   event->is_in_graph = true;
   Node<B> node{.kind = kind, .work = command::Wait<Event>{&event->backend}};
   if (kind == NodeKind::record) node.work = command::Record<Event>{&event->backend};

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <gpux/core/backend/graph.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/graph_info.hpp>
 #include <gpux/core/plan.hpp>
 #include <gpux/core/rows.hpp>
@@ -45,7 +46,7 @@ struct Body;
 
 template <class B>
 struct Node {
-  using LaunchStep = step::Launch<typename B::Function>;
+  using LaunchStep = step::Launch<raw::Function<B>>;
 
   NodeKind kind = NodeKind::empty;
   typename PlanOf<B>::Work work{};

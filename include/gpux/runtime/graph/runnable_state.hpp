@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <gpux/core/backend/graph.hpp>
+#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/graph_info.hpp>
 #include <gpux/core/message.hpp>
@@ -62,8 +63,8 @@ class RunnableState {
     GPUX_TRY(device->tripwires.launch.pass());
     // The graph's callbacks count as queued until this one has run.
     std::optional<command::Callback> last;
-    if (B::release_waits && has_calls_) last = make_callback<B>([](const Status&) {}, device->errors);
-    GPUX_TRY(stream.submit("launch", command::Replay<typename B::Graph>{backend_.get()}));
+    if (Parts<B>::release_waits && has_calls_) last = make_callback<B>([](const Status&) {}, device->errors);
+    GPUX_TRY(stream.submit("launch", command::Replay<raw::Graph<B>>{backend_.get()}));
     for (EventState<B>* event : recorded_) event->note_record();
     return last ? device->answer("launch", stream.timeline->submit(std::move(*last))) : Status();
   }
@@ -86,7 +87,7 @@ class RunnableState {
   }
 
   [[nodiscard]] std::size_t memory_bytes() const { return temporary_bytes(nodes_); }
-  [[nodiscard]] const typename B::Graph& backend() const { return *backend_; }
+  [[nodiscard]] const raw::Graph<B>& backend() const { return *backend_; }
 
   const DeviceOwner<B> device;
 
