@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include <gpux/real.hpp>
+#include <gpux/host.hpp>
 #include <gpux/remote/server/session.hpp>
 
 namespace gpux::detail::remote::fuzz {

@@ -17,6 +17,7 @@
 #include <gpux/core/message.hpp>
 #include <gpux/core/profile.hpp>
 #include <gpux/core/source.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/event.hpp>
 #include <gpux/fwd.hpp>
 #include <gpux/graph.hpp>

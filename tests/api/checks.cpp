@@ -23,6 +23,7 @@
 #include <gpux/core/read_file.hpp>
 #include <gpux/host/lcov.hpp>
 
+#include "support/eventually.hpp"
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 #include "support/own_process.hpp"

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/eventually.hpp"
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 #include "support/own_process.hpp"

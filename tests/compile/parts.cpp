@@ -12,6 +12,7 @@
 
 #include "compile/found.hpp"
 #include "support/fails.hpp"
+#include "support/scoped_variable.hpp"
 #include "tools/scratch.hpp"
 
 namespace gpux::detail::compile {
@@ -111,25 +112,7 @@ struct Installations : ::Scratch {
     }
   }
 
-  [[nodiscard]] std::string real(const std::string& name) const { return real_path(path(name)); }
-};
-
-/// Sets a variable for as long as it lives.
-class Setting {
- public:
-  // NOLINTBEGIN(concurrency-mt-unsafe): no other thread reads the environment meanwhile
-  Setting(const char* name, const std::string& value) : name_(name) {
-    if (const char* old = std::getenv(name)) old_ = old;
-    setenv(name, value.c_str(), 1);
-  }
-  Setting(const Setting&) = delete;
-  Setting& operator=(const Setting&) = delete;
-  ~Setting() { static_cast<void>(old_ ? setenv(name_, old_->c_str(), 1) : unsetenv(name_)); }
-  // NOLINTEND(concurrency-mt-unsafe)
-
- private:
-  const char* name_;
-  std::optional<std::string> old_;
+  [[nodiscard]] std::string real(const std::string& name) const { return detail::real_path(path(name)); }
 };
 
 TEST_CASE_FIXTURE(Installations, "a toolkit is found as NVIDIA or conda or pip lays it out") {
@@ -140,11 +123,11 @@ TEST_CASE_FIXTURE(Installations, "a toolkit is found as NVIDIA or conda or pip l
         packages + "cuda_nvrtc/lib/libnvrtc.so.12", packages + "cuda_runtime/include/cuda_fp16.h",
         packages + "cuda_cccl/include/cub", packages + "cu13/lib/libnvJitLink.so.13",
         packages + "cu13/nvvm/libdevice/libdevice.10.bc"});
-  const Setting home("CUDA_HOME", path("home"));
-  const Setting path_variable("CUDA_PATH", "");
-  const Setting root("CUDA_ROOT", "");
-  const Setting conda("CONDA_PREFIX", path("conda"));
-  const Setting venv("VIRTUAL_ENV", path("venv"));
+  const test::ScopedVariable home("CUDA_HOME", path("home"));
+  const test::ScopedVariable path_variable("CUDA_PATH", "");
+  const test::ScopedVariable root("CUDA_ROOT", "");
+  const test::ScopedVariable conda("CONDA_PREFIX", path("conda"));
+  const test::ScopedVariable venv("VIRTUAL_ENV", path("venv"));
 
   Toolkits toolkits("", {});
   CHECK(toolkits.with(&Toolkit::nvrtc).nvrtc == real("home/lib64/libnvrtc.so.13"));
@@ -170,7 +153,7 @@ TEST_CASE_FIXTURE(Installations, "either compiler does without the other" * test
   std::filesystem::create_directories(path("nvcc"));
   std::filesystem::create_directory_symlink(test::toolkit_folder() + "/bin", path("nvcc/bin"));
   make({"odd \"$folder/file"});
-  const Setting temporary("TMPDIR", path("odd \"$folder"));
+  const test::ScopedVariable temporary("TMPDIR", path("odd \"$folder"));
   const Build build = gpux::compile(device_code, {.architecture = "sm_80", .toolkit = path("nvcc")}).value();
   CHECK(build.compiler.starts_with("nvcc"));
   CHECK(build.cubin.starts_with("\177ELF"));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph_fixture.hpp"
+#include "support/eventually.hpp"
 #include "support/gate.hpp"
 
 namespace gpux::test {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "echo.hpp"
+#include "support/eventually.hpp"
 #include "tools/scratch.hpp"
 
 namespace gpux::test {

@@ -8,6 +8,7 @@
 #include <gpux/remote/link/listener.hpp>
 
 #include "support/fails.hpp"
+#include "support/scoped_variable.hpp"
 #include "tools/scratch.hpp"
 
 namespace gpux::detail::remote::network {
@@ -17,21 +18,6 @@ using namespace std::chrono_literals;
 using namespace std::string_literals;
 using ::Scratch;
 using test::fails;
-
-/// Sets a variable of the environment for a scope.
-class Setting {
- public:
-  // NOLINTBEGIN(concurrency-mt-unsafe): there is one thread
-  Setting(const char* name, const std::string& value) : name_(name), old_(detail::environment(name)) {
-    setenv(name, value.c_str(), 1);
-  }
-  ~Setting() { setenv(name_, old_.c_str(), 1); }
-  // NOLINTEND(concurrency-mt-unsafe)
-
- private:
-  const char* name_;
-  std::string old_;
-};
 
 Tcp::endpoint endpoint(const char* ip) { return {asio::ip::make_address(ip), 1}; }
 
@@ -141,24 +127,24 @@ TEST_CASE_FIXTURE(Scratch, "a token that is made is private, random and kept") {
 }
 
 TEST_CASE_FIXTURE(Scratch, "options come before the environment, and that before the user's own token") {
-  const Setting home("XDG_CONFIG_HOME", path(""));
-  const Setting no_token("GPUX_TOKEN", "");
-  const Setting no_file("GPUX_TOKEN_FILE", "");
+  const test::ScopedVariable home("XDG_CONFIG_HOME", path(""));
+  const test::ScopedVariable no_token("GPUX_TOKEN", "");
+  const test::ScopedVariable no_file("GPUX_TOKEN_FILE", "");
   CHECK(fails(client_settings({}), Errc::access_denied, "there is no token"));
   const std::string own = server_settings({})->token;
   CHECK(client_settings({})->token == own);
 
   write("named", "from a file\n");
-  const Setting file("GPUX_TOKEN_FILE", path("named"));
+  const test::ScopedVariable file("GPUX_TOKEN_FILE", path("named"));
   CHECK(client_settings({})->token == "from a file");
-  const Setting token("GPUX_TOKEN", "from the environment\r");
+  const test::ScopedVariable token("GPUX_TOKEN", "from the environment\r");
   CHECK(client_settings({})->token == "from the environment");
   CHECK(client_settings({.token_file = path("named")})->token == "from a file");
   CHECK(client_settings({.token = "given", .token_file = path("named")})->token == "given");
 
-  const Setting servers("GPUX_SERVER", "a:1,b:2");
-  const Setting silence("GPUX_SILENCE", "0.5");
-  const Setting tls("GPUX_TLS", "1");
+  const test::ScopedVariable servers("GPUX_SERVER", "a:1,b:2");
+  const test::ScopedVariable silence("GPUX_SILENCE", "0.5");
+  const test::ScopedVariable tls("GPUX_TLS", "1");
   const ClientSettings settings = client_settings({}).value();
   CHECK(settings.servers == std::vector<Address>{{"a", 1}, {"b", 2}});
   CHECK(settings.terms.silence == 500ms);
@@ -166,7 +152,7 @@ TEST_CASE_FIXTURE(Scratch, "options come before the environment, and that before
   CHECK(client_settings({.servers = "c:3"})->servers == std::vector<Address>{{"c", 3}});
   CHECK(!client_settings({.tls = false})->terms.tls);
   CHECK(client_settings({.tls = false, .tls_ca = "ca.pem"})->terms.tls);
-  const Setting wrong_tls("GPUX_TLS", "yes");
+  const test::ScopedVariable wrong_tls("GPUX_TLS", "yes");
   CHECK(fails(client_settings({}), Errc::invalid_argument, "GPUX_TLS"));
 }
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "load/steps.hpp"
+#include "support/eventually.hpp"
 #include "support/gate.hpp"
 
 namespace gpux::test::load {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/eventually.hpp"
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 

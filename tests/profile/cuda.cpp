@@ -11,6 +11,7 @@
 #include <gpux/gpux.hpp>
 
 #include "profile/trace_reader.hpp"
+#include "support/eventually.hpp"
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 #include "support/own_process.hpp"

@@ -14,6 +14,7 @@
 #include <gpux/core/environment.hpp>
 #include <gpux/dlpack.hpp>
 
+#include "support/eventually.hpp"
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 #include "support/printed.hpp"

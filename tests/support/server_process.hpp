@@ -23,19 +23,10 @@
 
 #include <gpux/core/read_file.hpp>
 
+#include "support/eventually.hpp"
 #include "support/printed.hpp"
 
 namespace gpux::test {
-
-/// Whether `condition` comes true. The time limit only turns a hang into a failure.
-inline bool eventually(const std::function<bool()>& condition) {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(60);
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > end) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
-  return true;
-}
 
 /// A field of the process's status, such as "PPid". Empty if there is no such process.
 inline std::string process_fact(pid_t process, std::string_view name) {

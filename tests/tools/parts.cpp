@@ -52,8 +52,9 @@ std::string elements_of(const std::string& file) {
 TEST_CASE("a size may have a unit") {
   CHECK(parse_size("4096").value() == 4096);
   CHECK(parse_size("64K").value() == 65536);
+  CHECK(parse_size("2GB").value() == 2ULL << 30U);
   CHECK(parse_size("3GiB").value() == 3ULL << 30U);
-  for (const char* text : {"", "0", "M", "-1M", "1.5G", "1iB", "1GB", "1 G", "16777216T"}) CHECK(!parse_size(text));
+  for (const char* text : {"", "0", "M", "-1M", "1.5G", "1iB", "1X", "16777216T"}) CHECK(!parse_size(text));
 }
 
 TEST_CASE("integers are read up to the ends of their range, and no further") {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "command.hpp"
+#include "support/eventually.hpp"
 #include "support/loopback.hpp"
 #include "support/server_process.hpp"
 

@@ -7,6 +7,7 @@
 
 #include <gpux/dlpack.hpp>
 
+#include "support/eventually.hpp"
 #include "support/fixture.hpp"
 #include "support/gate.hpp"
 

@@ -14,11 +14,6 @@
 namespace gpux::command {
 namespace {
 
-bool is_identifier(std::string_view name) {
-  return !name.empty() && !detail::compile::is_digit(name[0]) &&
-         std::ranges::all_of(name, detail::compile::is_word_part);
-}
-
 /// A string literal for each line, or for each stretch of a binary.
 std::string literals_of(std::string_view bytes) {
   constexpr std::size_t longest_line = 116;
@@ -76,7 +71,7 @@ Status check_spared(const CompileRequest& request, std::string_view role, const 
 }
 
 Status check_outputs(const CompileRequest& request) {
-  if (!request.embed.empty() && !is_identifier(request.embed)) {
+  if (!request.embed.empty() && !detail::compile::is_identifier(request.embed)) {
     return refuse("--embed needs a C++ identifier, not '", request.embed, "'");
   }
   for (const std::filesystem::path& output : {request.output, request.depfile}) {

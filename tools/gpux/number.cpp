@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 
+#include <gpux/core/size.hpp>
 #include <gpux/host/ops/float_format.hpp>
 
 #include "refuse.hpp"
@@ -105,17 +106,8 @@ Expected<std::uint64_t> parse_count(std::string_view text, std::uint64_t least, 
 }
 
 Expected<std::uint64_t> parse_size(std::string_view text) {
-  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789"));
-  const std::string_view unit = text.substr(number.size());
-  int shift = 0;
-  for (const std::string_view prefix : {"", "K", "M", "G", "T"}) {
-    if (!number.empty() && (unit == prefix || (shift != 0 && unit == detail::concat(prefix, "iB")))) {
-      GPUX_TRY(const std::uint64_t count, parse_count(number, 1, std::numeric_limits<std::uint64_t>::max() >> shift));
-      return count << shift;
-    }
-    shift += 10;
-  }
-  return bad_number(text, "is no size; write bytes, or the like of 512M or 2GiB");
+  if (const std::uint64_t bytes = detail::size_in(text).value_or(0); bytes != 0) return bytes;
+  return bad_number(text, "is no size above 0; write bytes, or the like of 512M or 2GiB");
 }
 
 Expected<std::uint64_t> parse_bits(const ElementType& type, std::string_view text) {

@@ -14,13 +14,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <gpux/core/system_failure.hpp>
+
 namespace gpux::command {
 namespace {
 
 namespace fs = std::filesystem;
 
 Error cannot_write(const fs::path& path, int cause = errno) {
-  return {Errc::io_failed, "cannot write " + path.string() + ": " + std::generic_category().message(cause)};
+  return detail::system_failure(cause, {"write ", path.native()});
 }
 
 bool is_pipe_or_device(const fs::path& path) {

@@ -42,8 +42,6 @@ class JitLink {
     return linker;
   }
 
-  [[nodiscard]] const std::string& name() const { return name_; }
-
   /// `Errc::unsupported` if it does not take the flags, or is too old for the architecture or the PTX.
   [[nodiscard]] Expected<Output> link(const std::vector<Unit>& parts, std::string_view program,
                                       const Words& flags) const {

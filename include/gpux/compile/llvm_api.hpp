@@ -1,15 +1,12 @@
 // The part of LLVM's C interface that gpux uses, which is the same in every version from 14 on.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
-#include <cstdlib>
-#include <mutex>
-#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
+#include <gpux/compile/llvm_exit_gate.hpp>
 #include <gpux/compile/llvm_library.hpp>
 #include <gpux/core/environment.hpp>
 #include <gpux/core/expected.hpp>
@@ -99,41 +96,6 @@ inline Expected<Api> load_api(std::string_view choice) {
   }
   return api;
 }
-
-/// LLVM's static objects go at exit, perhaps before a program's own, whose streams may still be compiling. So the exit
-/// waits for what is under way, and nothing starts after it.
-class [[gnu::visibility("default")]] ExitGate {
- public:
-  struct Pass {
-    Forks::Delay delay = Forks::delay();  ///< So that a child inherits none of LLVM's locks.
-    std::shared_lock<std::shared_mutex> use{state().users};
-  };
-
-  static Expected<Pass> enter() {
-    Pass pass;
-    if (state().is_closed) return failure(Errc::not_permitted, "libLLVM cannot be used while the process exits");
-    return pass;
-  }
-
-  /// Makes the gate close before the static objects that exist by now are destroyed.
-  static void arm() { static_cast<void>(std::atexit(close)); }
-
- private:
-  struct State {
-    std::shared_mutex users;
-    std::atomic<bool> is_closed = false;
-  };
-
-  static State& state() {
-    static auto* const never_destroyed = new State;
-    return *never_destroyed;
-  }
-
-  static void close() {
-    state().is_closed = true;
-    const std::scoped_lock all_have_left(state().users);
-  }
-};
 
 /// The process's libLLVM, which the first call opens as `GPUX_LLVM` says. The error tells what to install.
 [[gnu::visibility("default")]] inline Expected<const Api*> load() {

@@ -13,6 +13,7 @@
 
 #include <gpux/compile/cache/depfile.hpp>
 #include <gpux/compile/output.hpp>
+#include <gpux/compile/posix.hpp>
 #include <gpux/compile/process.hpp>
 #include <gpux/compile/settings.hpp>
 #include <gpux/compile/unit.hpp>

@@ -43,8 +43,6 @@ class Nvrtc {
     return nvrtc;
   }
 
-  [[nodiscard]] const std::string& name() const { return name_; }
-
   /// `toolkit_folders` have the toolkit's headers.
   [[nodiscard]] Expected<Output> compile(const Unit& unit, const Words& expressions, const Settings& settings,
                                          const Words& toolkit_folders) const {

@@ -12,6 +12,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include <gpux/compile/posix.hpp>
 #include <gpux/compile/text.hpp>
 #include <gpux/core/environment.hpp>
 #include <gpux/core/message.hpp>
@@ -19,12 +20,6 @@
 namespace gpux::detail::compile {
 
 inline bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
-
-/// Empty if there is no such file.
-inline std::string real_path(const std::string& path) {
-  std::error_code is_absent;
-  return std::filesystem::canonical(path, is_absent).string();
-}
 
 inline std::string parent_of(const std::string& path) { return path.substr(0, std::min(path.rfind('/'), path.size())); }
 

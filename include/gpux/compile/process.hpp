@@ -19,16 +19,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <gpux/compile/posix.hpp>
 #include <gpux/compile/text.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/read_file.hpp>
+#include <gpux/core/system_failure.hpp>
 
 namespace gpux::detail::compile {
-
-inline Error system_failure(std::string_view what, int number) {
-  return {Errc::io_failed, concat("cannot ", what, ": ", std::generic_category().message(number)), number};
-}
 
 /// A file in memory for a child to write to. Unlike a pipe, it needs no reader meanwhile.
 class Capture {
@@ -39,7 +37,7 @@ class Capture {
     const int descriptor = first < 0 ? first : fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     const int number = errno;
     close(first);
-    if (descriptor < 0) return system_failure("make a file for a compiler's output", number);
+    if (descriptor < 0) return system_failure(number, {"make a file for a compiler's output"});
     return Capture(descriptor);
   }
 
@@ -64,15 +62,6 @@ class Capture {
 
   Handle<int, Close> file_;
 };
-
-inline bool write_fully(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) return false;
-    bytes.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-  }
-  return true;
-}
 
 struct Finished {
   /// Also true if the status is lost, because this process ignores SIGCHLD or reaps all children: look for results too.
@@ -121,7 +110,7 @@ inline Expected<Finished> run_program(const Words& command, const std::string& s
                                  const_cast<char**>(variables.data()));
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
-  if (number != 0) return system_failure("run " + command[0], number);
+  if (number != 0) return system_failure(number, {"run ", command[0]});
   return wait_for(child, messages);
 }
 
@@ -136,7 +125,7 @@ Expected<Returned> run_apart(const Work& work) {
   GPUX_TRY(const Capture messages, Capture::create());
   GPUX_TRY(const Capture value, Capture::create());
   const pid_t child = fork();
-  if (child < 0) return system_failure("start a process for the compiler", errno);
+  if (child < 0) return system_failure(errno, {"start a process for the compiler"});
   if (child == 0) {
     // Nothing of the program's own may run here: not its handlers, and not what it does at exit.
     for (int number = 1; number < NSIG; ++number) static_cast<void>(std::signal(number, SIG_DFL));

@@ -110,9 +110,7 @@ inline Status take_known_flags(Settings& settings, Words& architectures) {
 
 inline Status check_define(const Define& define) {
   const std::string_view name = std::string_view(define.name).substr(0, define.name.find('('));
-  bool is_identifier = !name.empty() && !is_digit(name[0]);
-  for (const char character : name) is_identifier = is_identifier && is_word_part(character);
-  if (is_identifier) return {};
+  if (is_identifier(name)) return {};
   return failure(Errc::invalid_argument, "the name of the define '", define.name, "' is not an identifier",
                  contains(name, "=") ? "; give its value apart from it" : "");
 }

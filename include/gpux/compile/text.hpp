@@ -20,6 +20,10 @@ constexpr bool is_word_part(char character) {
          byte >= 0x80;
 }
 
+inline bool is_identifier(std::string_view name) {
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_word_part);
+}
+
 constexpr bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }

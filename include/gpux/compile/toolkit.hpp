@@ -9,6 +9,7 @@
 #include <vector>
 
 #include <gpux/compile/places.hpp>
+#include <gpux/compile/posix.hpp>
 #include <gpux/compile/text.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/message.hpp>

@@ -10,9 +10,11 @@
 #include <system_error>
 
 #include <gpux/compile/places.hpp>
+#include <gpux/compile/posix.hpp>
 #include <gpux/compile/process.hpp>
 #include <gpux/core/environment.hpp>
 #include <gpux/core/read_file.hpp>
+#include <gpux/core/system_failure.hpp>
 
 namespace gpux::detail::compile {
 
@@ -45,7 +47,7 @@ class WorkFolder {
       }
       number = errno;
     }
-    return system_failure("make a folder for nvcc under TMPDIR, /tmp or /var/tmp", number);
+    return system_failure(number, {"make a folder for nvcc under TMPDIR, /tmp or /var/tmp"});
   }
 
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -59,7 +61,7 @@ class WorkFolder {
     const File file(std::fopen(path.c_str(), "wbe"));
     if (file && write_fully(fileno(file.get()), contents)) return {};
     const int number = errno;
-    return system_failure("write " + path, number);
+    return system_failure(number, {"write ", path});
   }
 
  private:

@@ -36,6 +36,7 @@
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/fail_at.hpp>
+#include <gpux/core/stream_options.hpp>
 
 namespace gpux {
 namespace detail {

@@ -40,6 +40,8 @@ struct Launch {
   bool cooperative;
   std::span<const void* const> arguments;  ///< Where the bytes of each lie.
 
+  [[nodiscard]] bool is_empty() const { return grid[0] == 0 || grid[1] == 0 || grid[2] == 0; }
+
   /// A copy of the arguments, each at its parameter's offset. It ends with the last one's bytes, not with padding.
   [[nodiscard]] std::vector<std::byte> packed() const {
     const std::vector<ParameterInfo>& parameters = kernel->parameters;

@@ -1,4 +1,4 @@
-// What a device says about itself, and the options of its streams and events.
+// What a device says about itself.
 #pragma once
 
 #include <algorithm>
@@ -57,30 +57,7 @@ struct MemoryInfo {
   std::size_t cached = 0;  ///< What the pool keeps for later buffers, and others can have only after a trim.
 };
 
-struct StreamOptions {
-  /// As in CUDA, lower is more urgent. It is clamped to between `Limits::most_urgent_priority` and 0.
-  int priority = 0;
-};
-
-struct EventOptions {
-  /// `elapsed_since` needs this. An event without it is cheaper to record.
-  bool timing = true;
-};
-
-/// For a stream or an event that others made.
-struct AdoptOptions {
-  /// Whether gpux destroys it in the end.
-  bool take_ownership = false;
-};
-
 namespace detail {
-
-/// A backend's stream that others made.
-template <class Stream>
-struct AdoptedStream {
-  Stream stream;
-  int priority;
-};
 
 struct DeviceInfo {
   std::string name;

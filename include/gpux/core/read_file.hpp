@@ -14,6 +14,7 @@
 #include <gpux/core/guard.hpp>
 #include <gpux/core/handle.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/system_failure.hpp>
 
 namespace gpux::detail {
 
@@ -23,16 +24,11 @@ struct CloseFile {
 
 using File = Handle<std::FILE*, CloseFile>;
 
-inline Error read_failure(const std::filesystem::path& path, int number) {
-  return {number == ENOENT ? Errc::not_found : Errc::io_failed,
-          concat("cannot read ", path.string(), ": ", std::generic_category().message(number)), number};
-}
-
 /// Refuses more than `limit` bytes.
 inline Expected<std::string> read_file(const std::filesystem::path& path,
                                        std::size_t limit = std::numeric_limits<std::size_t>::max()) {
   const File file(std::fopen(path.c_str(), "rbe"));
-  if (!file) return read_failure(path, errno);
+  if (!file) return file_failure(errno, {"read ", path.native()});
 
   std::error_code has_no_size;
   const std::size_t size = std::filesystem::file_size(path, has_no_size);
@@ -42,7 +38,7 @@ inline Expected<std::string> read_file(const std::filesystem::path& path,
     const std::size_t room = std::max(filled + chunk, has_no_size ? 0 : size + 1);
     GPUX_TRY(guard(Errc::out_of_memory, path.native(), [&] { bytes.resize(room); }));
     filled += std::fread(&bytes[filled], 1, room - filled, file.get());
-    if (std::ferror(file.get()) != 0) return read_failure(path, errno);
+    if (std::ferror(file.get()) != 0) return file_failure(errno, {"read ", path.native()});
     if (filled < room && filled <= limit) {
       bytes.resize(filled);
       return bytes;

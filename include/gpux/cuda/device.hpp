@@ -16,6 +16,7 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/cuda/addresses.hpp>
 #include <gpux/cuda/context.hpp>
 #include <gpux/cuda/driver_pool.hpp>

@@ -63,11 +63,14 @@ struct Driver {
 #undef GPUX_DETAIL_DECLARE
 };
 
+/// From the form of `CUDA_VERSION`.
+constexpr Version decoded_version(int number) { return {number / 1000, number % 1000 / 10}; }
+
 inline Expected<Version> version_of(const SharedLibrary& library) {
   GPUX_TRY(auto get_version, library.function<PFN_cuDriverGetVersion_v2020>("cuDriverGetVersion"));
   int number = 0;
   if (get_version(&number) != CUDA_SUCCESS) return failure(Errc::no_driver, library.path(), " is only a stub");
-  const Version version{number / 1000, number % 1000 / 10};
+  const Version version = decoded_version(number);
   if (version >= Driver::oldest_version) return version;
   return failure(Errc::no_driver, library.path(), " supports CUDA ", to_string(version), ", and gpux needs ",
                  to_string(Driver::oldest_version));
@@ -85,7 +88,7 @@ inline Expected<Driver> find_functions(const SharedLibrary& library) {
     void* address = nullptr;
     const CUresult result = get_address(name, &address, abi, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
     if (result != CUDA_SUCCESS) address = nullptr;
-    const bool is_optional = Version{abi / 1000, abi % 1000 / 10} > Driver::oldest_version;
+    const bool is_optional = decoded_version(abi) > Driver::oldest_version;
     if (address == nullptr && !is_optional) missing = name;
     entry = {reinterpret_cast<Pointer>(address), name, driver.translator};
   };

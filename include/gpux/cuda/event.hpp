@@ -7,6 +7,7 @@
 
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/cuda/context.hpp>
 
 namespace gpux::detail::cuda {

@@ -88,9 +88,9 @@ class Graph {
   }
 
   Status disable_if_empty(std::uint32_t index, const step::Launch<Function>& work) {
-    if (is_disabled_[index] == is_empty(work)) return {};
-    GPUX_TRY(driver().runnable_set_enabled(native_handle(), nodes_[index], is_empty(work) ? 0U : 1U));
-    is_disabled_[index] = is_empty(work);
+    if (is_disabled_[index] == work.launch.is_empty()) return {};
+    GPUX_TRY(driver().runnable_set_enabled(native_handle(), nodes_[index], work.launch.is_empty() ? 0U : 1U));
+    is_disabled_[index] = work.launch.is_empty();
     return {};
   }
 

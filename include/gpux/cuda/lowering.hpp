@@ -30,8 +30,6 @@ namespace gpux::detail::cuda {
 
 using Plan = detail::Plan<Function, Event>;
 
-inline bool is_empty(const step::Launch<Function>& launch) { return std::ranges::count(launch.launch.grid, 0U) > 0; }
-
 /// A launch as the driver takes it. It has no empty grids: such a node has one block, and is disabled.
 class KernelParameters {
  public:
@@ -42,7 +40,7 @@ class KernelParameters {
       addresses_.push_back(const_cast<std::byte*>(given.parameters.data()) + parameter.offset);
     }
     native_ = kernel_node(launch.function->native_handle(), addresses_.data(),
-                          is_empty(given) ? std::array<std::uint32_t, 3>{1, 1, 1} : launch.grid, launch.block);
+                          given.launch.is_empty() ? std::array<std::uint32_t, 3>{1, 1, 1} : launch.grid, launch.block);
     native_.sharedMemBytes = launch.shared_bytes;
   }
 

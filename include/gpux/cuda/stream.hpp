@@ -14,6 +14,7 @@
 #include <gpux/core/guard.hpp>
 #include <gpux/core/plan.hpp>
 #include <gpux/core/rows.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/core/unique_function.hpp>
 #include <gpux/cuda/addresses.hpp>
 #include <gpux/cuda/callbacks.hpp>

@@ -14,6 +14,7 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/host/address_space.hpp>
 #include <gpux/host/adoptions.hpp>
 #include <gpux/host/checker.hpp>

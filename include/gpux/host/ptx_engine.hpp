@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include <gpux/core/message.hpp>
 #include <gpux/host/check/kernel/watch.hpp>
 #include <gpux/host/engine.hpp>
 #include <gpux/host/interpreter/lower.hpp>
@@ -62,7 +63,7 @@ class PtxModule final : public LoadedModule {
     for (std::uint32_t index = 0; index < functions.size(); ++index) {
       if (functions[index].is_kernel && functions[index].is_defined && functions[index].name == name) return index;
     }
-    return Error(Errc::not_found, image_->name() + " defines no kernel " + std::string(name));
+    return failure(Errc::not_found, image_->name(), " defines no kernel ", name);
   }
 
   std::shared_ptr<const ModuleImage> image_;

@@ -71,7 +71,7 @@ class Replayer {
   void run_step(const step::Launch<Function>& launch, std::uint32_t) {
     PackedLaunch packed{launch.launch, launch.parameters};
     if (launch.is_indirect()) packed.launch.grid = read_grid(launch);
-    if (std::ranges::count(packed.launch.grid, 0U) == 0) runner_.run(packed);
+    if (!packed.launch.is_empty()) runner_.run(packed);
   }
 
   void run_step(const step::Condition& condition, std::uint32_t index) {

@@ -18,9 +18,11 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/rows.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/core/worker_pool.hpp>
 #include <gpux/memory/timeline.hpp>
 #include <gpux/memory/uncached_copy.hpp>
+#include <gpux/memory/yielding_mutex.hpp>
 
 namespace gpux::detail {
 
@@ -34,19 +36,6 @@ struct StagingLimits {
   std::size_t chunk_bytes = std::size_t{2} << 20U;
   /// Pinning is slow, so each thread's chunks have to be earned by copies of this many bytes.
   std::size_t bytes_per_lane = std::size_t{32} << 20U;
-};
-
-/// For short turns among threads that have nothing else to do.
-class YieldingMutex {
- public:
-  void lock() {
-    while (is_held_.load(std::memory_order_relaxed) || is_held_.exchange(true, std::memory_order_acquire))
-      std::this_thread::yield();
-  }
-  void unlock() { is_held_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool> is_held_ = false;
 };
 
 /// A device's. It has no thread and no memory until they are needed. Any thread may use it.

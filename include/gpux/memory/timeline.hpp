@@ -18,6 +18,7 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/memory/tally.hpp>
 
 namespace gpux::detail {

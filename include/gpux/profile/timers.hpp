@@ -11,6 +11,7 @@
 #include <gpux/core/backend/parts.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/memory/timeline.hpp>
 
 namespace gpux::detail::profile {

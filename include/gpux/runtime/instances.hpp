@@ -7,6 +7,7 @@
 #include <span>
 #include <string_view>
 
+#include <gpux/core/stream_options.hpp>
 #include <gpux/runtime/allocation.hpp>
 #include <gpux/runtime/launcher.hpp>
 #include <gpux/runtime/platform_state.hpp>

@@ -12,6 +12,7 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/rows.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/runtime/host_range.hpp>
 #include <gpux/runtime/stream_state.hpp>
 #include <gpux/runtime/transfer.hpp>

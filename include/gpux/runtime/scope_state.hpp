@@ -11,6 +11,7 @@
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/memory/timeline.hpp>
 #include <gpux/profile/probe.hpp>
 #include <gpux/runtime/device_state.hpp>

@@ -10,6 +10,7 @@
 #include <gpux/core/backend/parts.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/rare.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/memory/timeline.hpp>
 #include <gpux/profile/probe.hpp>
 #include <gpux/runtime/device_state.hpp>

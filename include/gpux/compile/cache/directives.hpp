@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/compile/text.hpp>
 #include <gpux/ptx/text.hpp>
 
 namespace gpux::detail::cache {
@@ -20,16 +21,9 @@ struct Directive {
 
 inline constexpr std::string_view blanks = " \t\v\f";
 
-inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-inline bool is_word_letter(char letter) {
-  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || is_digit(letter) || letter == '_' ||
-         letter == '$' || static_cast<unsigned char>(letter) >= 0x80;
-}
-
 /// The identifier or number that `text` starts with.
 inline std::string_view first_word(std::string_view text) {
-  return {text.begin(), std::ranges::find_if_not(text, is_word_letter)};
+  return {text.begin(), std::ranges::find_if_not(text, compile::is_word_part)};
 }
 
 inline std::string_view trimmed(std::string_view text) {
@@ -74,7 +68,7 @@ class DirectiveReader {
     at_ += *at_ == '#' ? 1 : 2;
     skip_blanks();
     Directive directive;
-    while (is_word_letter(*at_)) directive.name += *at_++;
+    while (compile::is_word_part(*at_)) directive.name += *at_++;
     skip_blanks();
     // No comment starts inside <a//b.h>.
     const char* const start = at_;
@@ -125,11 +119,11 @@ class DirectiveReader {
   /// One that is not closed ends with its line, like the apostrophe in `#error don't`.
   void skip_literal() {
     const char* word = at_;
-    while (word != text_.c_str() && is_word_letter(word[-1])) --word;
+    while (word != text_.c_str() && compile::is_word_part(word[-1])) --word;
     const std::string_view prefix(word, at_);
     const char quote = *at_++;
     const bool follows_separator = word == after_separator_;
-    if (quote == '\'' && !prefix.empty() && (is_digit(prefix[0]) || follows_separator)) {  // 0xFF'FF'FF
+    if (quote == '\'' && !prefix.empty() && (compile::is_digit(prefix[0]) || follows_separator)) {  // 0xFF'FF'FF
       after_separator_ = at_;
       return;
     }

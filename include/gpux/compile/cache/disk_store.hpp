@@ -15,6 +15,7 @@
 #include <gpux/compile/cache/record.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/round_up.hpp>
 
 namespace gpux::detail::cache {
 
@@ -77,7 +78,7 @@ class DiskStore {
   /// A file that holds the entries' total size or more, which spares most writers from listing the folder.
   static constexpr const char* tally = "tally";
 
-  static std::uint64_t in_blocks(std::uint64_t bytes) { return (bytes + block - 1) / block * block; }
+  static std::uint64_t in_blocks(std::uint64_t bytes) { return round_up(bytes, block); }
 
   static Expected<Usage> empty_if_absent(const Error& error) {
     if (error.code() == Errc::not_found) return Usage{};

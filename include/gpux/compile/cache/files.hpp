@@ -18,6 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <gpux/compile/posix.hpp>
 #include <gpux/core/handle.hpp>
 
 namespace gpux::detail::cache {
@@ -30,15 +31,6 @@ inline constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
 inline std::int64_t nanoseconds(const timespec& time) {
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * nanoseconds_per_second +
                                    static_cast<std::uint64_t>(time.tv_nsec));
-}
-
-/// Absolute and free of links; empty if there is no such file.
-inline std::string real_path(const std::string& path) {
-  struct Free {
-    void operator()(char* text) const { std::free(text); }
-  };
-  const Handle<char*, Free> resolved(realpath(path.c_str(), nullptr));
-  return resolved ? resolved.get() : "";
 }
 
 /// An open file or folder; false if it could not be opened, and `errno` then says why.
@@ -83,13 +75,7 @@ class OpenFile {
   [[nodiscard]] bool write(std::string_view bytes) const {
     // Passing this limit would end the process with a signal.
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) return false;
-    while (!bytes.empty()) {
-      const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-      if (count < 0 && errno == EINTR) continue;
-      if (count <= 0) return false;
-      bytes.remove_prefix(static_cast<std::size_t>(count));
-    }
-    return true;
+    return write_fully(descriptor_, bytes);
   }
 
   /// What a folder holds.

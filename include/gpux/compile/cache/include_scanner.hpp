@@ -18,6 +18,7 @@
 #include <gpux/compile/cache/directives.hpp>
 #include <gpux/compile/cache/include_search.hpp>
 #include <gpux/compile/cache/macros.hpp>
+#include <gpux/compile/posix.hpp>
 #include <gpux/core/message.hpp>
 
 namespace gpux::detail::cache {

@@ -11,6 +11,7 @@
 
 #include <gpux/compile/cache/files.hpp>
 #include <gpux/compile/cache/key.hpp>
+#include <gpux/compile/posix.hpp>
 #include <gpux/core/environment.hpp>
 
 namespace gpux::detail::cache {

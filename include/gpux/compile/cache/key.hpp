@@ -9,6 +9,7 @@
 #include <gpux/compile/cache/digest.hpp>
 #include <gpux/compile/cache/files.hpp>
 #include <gpux/compile/cache/record.hpp>
+#include <gpux/compile/posix.hpp>
 
 namespace gpux::detail::cache {
 

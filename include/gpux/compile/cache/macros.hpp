@@ -13,6 +13,7 @@
 #include <vector>
 
 #include <gpux/compile/cache/directives.hpp>
+#include <gpux/compile/text.hpp>
 
 namespace gpux::detail::cache {
 
@@ -25,7 +26,7 @@ inline std::string_view header_name(std::string_view text) {
 /// Where `word` stands in `text` as a whole word, at `from` or later.
 inline std::size_t find_word(std::string_view text, std::string_view word, std::size_t from = 0) {
   for (std::size_t at = text.find(word, from); at != std::string_view::npos; at = text.find(word, at + 1)) {
-    if ((at == 0 || !is_word_letter(text[at - 1])) && first_word(text.substr(at)) == word) return at;
+    if ((at == 0 || !compile::is_word_part(text[at - 1])) && first_word(text.substr(at)) == word) return at;
   }
   return std::string_view::npos;
 }

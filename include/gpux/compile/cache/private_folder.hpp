@@ -18,6 +18,7 @@
 #include <gpux/compile/cache/key.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/system_failure.hpp>
 
 namespace gpux::detail::cache {
 
@@ -26,7 +27,7 @@ class PrivateFolder {
   /// Who owns the folders above it does not matter: this one is checked once open, and never named by its path again.
   static Expected<PrivateFolder> open(const std::string& path) {
     OpenFile folder(AT_FDCWD, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-    if (!folder) return system_failure("open", path);
+    if (!folder) return file_failure(errno, {"open ", path});
     if (!folder.is_private()) {
       return failure(Errc::io_failed, "another user could write to ", path, ", so it is not used; remove it");
     }
@@ -70,7 +71,7 @@ class PrivateFolder {
 
   [[nodiscard]] Status remove(const std::string& name) const {
     if (unlinkat(folder_.descriptor(), name.c_str(), 0) == 0 || errno == ENOENT) return {};
-    return system_failure("remove", name);
+    return file_failure(errno, {"remove ", name});
   }
 
   [[nodiscard]] std::vector<std::string> names() const { return folder_.names(); }
@@ -114,12 +115,6 @@ class PrivateFolder {
 
   static std::string header(std::string_view name, std::string_view contents) {
     return std::string(format).append(Key(format).add(name).add(contents).digest().view());
-  }
-
-  static Error system_failure(std::string_view action, std::string_view path) {
-    const int number = errno;
-    return {number == ENOENT ? Errc::not_found : Errc::io_failed,
-            concat("cannot ", action, ' ', path, ": ", std::generic_category().message(number)), number};
   }
 
   OpenFile folder_;

@@ -1,10 +1,8 @@
 // Where the cache is and how large it may grow, as the environment says.
 #pragma once
 
-#include <charconv>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <string_view>
 
@@ -14,6 +12,7 @@
 #include <gpux/core/environment.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/size.hpp>
 
 namespace gpux::detail::cache {
 
@@ -38,23 +37,9 @@ inline std::string default_folder() {
   return "";
 }
 
-/// Reads "4096", "500M" or "2GiB". Every unit is a power of 1024.
 inline Expected<std::uint64_t> parse_size(std::string_view text) {
-  std::uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  std::string_view unit = text.substr(static_cast<std::size_t>(end - text.data()));
-  if (unit.starts_with(' ')) unit.remove_prefix(1);
-  std::size_t shift = 0;
-  if (const std::size_t letter = std::string_view("KkMmGgTt").find_first_of(unit.substr(0, 1));
-      letter != std::string_view::npos) {
-    shift = 10 * (letter / 2 + 1);
-    unit.remove_prefix(unit.substr(1) == "iB" ? 2 : 1);
-  }
-  if (error != std::errc{} || (!unit.empty() && unit != "B") ||
-      count > std::numeric_limits<std::uint64_t>::max() >> shift) {
-    return failure(Errc::invalid_argument, "GPUX_CACHE_SIZE is '", text, "', but must be a size such as 500M or 2G");
-  }
-  return count << shift;
+  if (const auto bytes = size_in(text)) return *bytes;
+  return failure(Errc::invalid_argument, "GPUX_CACHE_SIZE is '", text, "', but must be a size such as 500M or 2G");
 }
 
 inline Expected<Settings> settings_from_environment() {

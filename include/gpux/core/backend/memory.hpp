@@ -11,6 +11,7 @@
 #include <gpux/core/commands.hpp>
 #include <gpux/core/device_info.hpp>
 #include <gpux/core/memory_options.hpp>
+#include <gpux/core/round_up.hpp>
 
 namespace gpux::detail {
 
@@ -19,8 +20,6 @@ inline constexpr std::size_t allocation_alignment = 512;
 
 /// No memory is larger, and a few such sizes may be added without overflow.
 inline constexpr std::size_t largest_allocation = std::size_t{1} << 56U;
-
-constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 /// When a dropped buffer's bytes may be another's. Each allows what those above it do.
 enum class Reuse : std::uint8_t {

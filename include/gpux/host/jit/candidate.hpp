@@ -65,7 +65,7 @@ class Candidate {
     std::optional<MachineCode> code = MachineCode::cached(translated_->text, passes);
     if (!code && worth < cost_of_compiling()) return {};
     if (!code) {
-      GPUX_TRY(code, MachineCode::compile(translated_->text, passes));
+      GPUX_TRY(code, MachineCode::compile_anew(translated_->text, passes));
     }
     GPUX_TRY(compiled_, Compiled::of(std::exchange(translated_, std::nullopt)->program, std::move(*code)));
     ready_.store(&*compiled_, std::memory_order_release);

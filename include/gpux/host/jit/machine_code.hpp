@@ -24,8 +24,13 @@ class MachineCode {
   /// `memset`, and nothing else by name. A product and a sum are fused only where it says so. `passes` is as for
   /// `opt -passes=`, or empty. The result is cached.
   static Expected<MachineCode> compile(std::string_view ir, std::string_view passes) {
-    GPUX_TRY(const Target target, host_target());
     if (std::optional<MachineCode> known = cached(ir, passes)) return std::move(*known);
+    return compile_anew(ir, passes);
+  }
+
+  /// For a caller that has asked the cache.
+  static Expected<MachineCode> compile_anew(std::string_view ir, std::string_view passes) {
+    GPUX_TRY(const Target target, host_target());
     const Dump dump;
     GPUX_TRY(const std::string object, make_object(ir, passes, target, dump));
     GPUX_TRY(ObjectImage image, ObjectLoader::load(object));

@@ -23,6 +23,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/jit/relocation.hpp>
 
 namespace gpux::detail::host::jit {
@@ -69,8 +70,6 @@ class ObjectLoader {
     return failure(number == ENOMEM ? Errc::out_of_memory : Errc::unsupported,
                    "the system gives no memory for compiled code: ", std::generic_category().message(number));
   }
-
-  static std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
   /// ELF's records are unnamed structs, and a vector of such crashes nvcc.
   template <class Record>

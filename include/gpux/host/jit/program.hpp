@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/interpreter/code.hpp>
 #include <gpux/host/jit/data/form.hpp>
 #include <gpux/host/jit/gangs.hpp>
@@ -140,12 +141,12 @@ class Allotment {
 
   /// Aligned to its size, up to a cache line.
   std::uint32_t take(std::uint32_t bytes) {
-    const std::uint64_t place = align_up(size_, std::min(std::bit_ceil(bytes), 64U));
+    const std::uint64_t place = round_up(size_, std::min(std::bit_ceil(bytes), 64U));
     size_ = place + bytes;
     return static_cast<std::uint32_t>(place);
   }
 
-  [[nodiscard]] std::uint64_t size() const { return align_up(size_, 64); }
+  [[nodiscard]] std::uint64_t size() const { return round_up(size_, 64); }
 
  private:
   std::uint64_t size_;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/jit/costs.hpp>
 #include <gpux/host/jit/flow/graph.hpp>
 #include <gpux/host/jit/flow/scopes.hpp>
@@ -47,7 +48,7 @@ class Translation {
     program.requests.clear();
     program.presets.clear();
     program.workspace = Allotment(sizeof(Workspace));
-    program.local_bytes = align_up(scopes.deepest_stack(), 4) * warp_size;
+    program.local_bytes = round_up(scopes.deepest_stack(), 4) * warp_size;
     program.gang_memory = Allotment(program.local_bytes);
     program.masks = program.workspace.take(program.gangs.size() * 4);
     program.arrivals = program.workspace.take(program.gangs.size() * 4);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/kernel/launch.hpp>
 #include <gpux/host/kernel/limits.hpp>
 #include <gpux/host/kernel/window.hpp>
@@ -32,10 +33,10 @@ class BlockMemory {
         sites_(sites),
         stretches_(stretches_of(launch)),
         shared_storage_(shared_bytes() + 2 * shared_margin + cache_line),
-        shared_(host_pointer(align_up(reinterpret_cast<std::uintptr_t>(&shared_storage_[shared_margin]), cache_line)),
+        shared_(host_pointer(round_up(reinterpret_cast<std::uintptr_t>(&shared_storage_[shared_margin]), cache_line)),
                 shared_bytes()),
         kernel_frame_(launch.plan().kernel().frame.size),
-        stack_size_(align_up(kernel_frame_, 16)),
+        stack_size_(round_up(kernel_frame_, 16)),
         local_(allocate_zeroed(stack_size_ * launch.threads())) {}
 
   /// False if the process had no memory for it.
@@ -98,7 +99,7 @@ class BlockMemory {
   /// False if that is beyond the limit, or the memory that is left.
   bool set_stack_top(unsigned thread, std::uint64_t top) {
     if (top > most_stack_bytes) return false;
-    if (top > stack_size_ && !grow_stacks(std::min(most_stack_bytes, std::max(2 * stack_size_, align_up(top, 16)))))
+    if (top > stack_size_ && !grow_stacks(std::min(most_stack_bytes, std::max(2 * stack_size_, round_up(top, 16)))))
       return false;
     if (stack_tops_.empty()) stack_tops_.assign(launch_.threads(), kernel_frame_);
     stack_tops_[thread] = static_cast<std::uint32_t>(top);

@@ -11,6 +11,7 @@
 #include <optional>
 #include <utility>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/kernel/device_memory.hpp>
 
 namespace gpux::detail::host {
@@ -53,7 +54,7 @@ class DeviceHeap {
   using Blocks = std::map<std::uint64_t, Mapping>;
 
   static constexpr std::uint64_t alignment = 16;
-  static std::uint64_t footprint(std::uint64_t size) { return size == 0 ? alignment : align_up(size, alignment); }
+  static std::uint64_t footprint(std::uint64_t size) { return size == 0 ? alignment : round_up(size, alignment); }
 
   std::shared_ptr<AddressSpace> memory_;
   bool checked_;

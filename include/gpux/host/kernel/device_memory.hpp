@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/address_space.hpp>
 #include <gpux/host/kernel/limits.hpp>
 
@@ -41,7 +42,7 @@ inline std::optional<Region> make_region(std::uint64_t size, std::uint64_t align
   storage->bytes = allocate_zeroed(size + alignment + region_gap + (counts_as_undefined ? size : 0));
   if (!storage->bytes) return std::nullopt;
   storage->name = std::move(name);
-  const std::uint64_t begin = align_up(reinterpret_cast<std::uintptr_t>(storage->bytes.get()), alignment);
+  const std::uint64_t begin = round_up(reinterpret_cast<std::uintptr_t>(storage->bytes.get()), alignment);
   auto* defined =
       counts_as_undefined ? reinterpret_cast<std::uint8_t*>(host_pointer(begin + size + region_gap)) : nullptr;
   return Region{.begin = begin, .size = size, .storage = storage, .name = storage->name.c_str(), .defined = defined};

@@ -9,6 +9,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/kernel/limits.hpp>
 #include <gpux/host/kernel/module_image.hpp>
 #include <gpux/host/ops/address.hpp>
@@ -31,7 +32,7 @@ inline Expected<Frame> lay_out_frame(const ModuleImage& image, const ptx::Functi
     std::uint64_t end = ops::kernel_parameters;
     for (const ptx::Parameter& parameter : function.parameters) {
       const ptx::Variable& variable = function.variables[parameter.index];
-      frame.addresses[parameter.index] = static_cast<std::uint32_t>(align_up(end, variable.alignment));
+      frame.addresses[parameter.index] = static_cast<std::uint32_t>(round_up(end, variable.alignment));
       end = frame.addresses[parameter.index] + variable.size;
     }
   }
@@ -39,7 +40,7 @@ inline Expected<Frame> lay_out_frame(const ModuleImage& image, const ptx::Functi
     if (frame.addresses[i] != 0) continue;
     const ptx::Variable& variable = function.variables[i];
     const std::uint32_t gap = image.device().machine.check && variable.space == ptx::Space::local ? local_gap : 0;
-    const std::uint64_t address = align_up(frame.size + gap, variable.alignment);
+    const std::uint64_t address = round_up(frame.size + gap, variable.alignment);
     if (variable.size > most_stack_bytes || address + variable.size > most_stack_bytes) {
       return failure(Errc::compile_failed, image.place(variable.line), ": with ", variable.name, ", ", function.name,
                      " needs over ", most_stack_bytes, " bytes of local memory");
@@ -88,7 +89,7 @@ inline Status place_shared(const ModuleImage& image, std::uint32_t gap, SharedLa
   if (layout.uses_reserved_bytes) layout.stretches.push_back({0, ops::reserved_shared_bytes, nullptr});
   for (auto& [index, address] : layout.addresses) {
     const ptx::Variable& variable = image.module().variables[index];
-    const std::uint64_t begin = align_up(end, variable.alignment);
+    const std::uint64_t begin = round_up(end, variable.alignment);
     if (variable.size > most_static_shared_bytes || begin + variable.size > most_static_shared_bytes) {
       return failure(Errc::compile_failed, image.place(variable.line), ": with ", variable.name,
                      ", a kernel needs more shared memory than any device has");
@@ -102,7 +103,7 @@ inline Status place_shared(const ModuleImage& image, std::uint32_t gap, SharedLa
     end = begin + variable.size + gap;
     layout.stretches.push_back({address, static_cast<std::uint32_t>(variable.size), &variable});
   }
-  layout.dynamic_begin = static_cast<std::uint32_t>(align_up(end, dynamic_alignment));
+  layout.dynamic_begin = static_cast<std::uint32_t>(round_up(end, dynamic_alignment));
   layout.stretches.push_back({layout.dynamic_begin, 0, dynamic});
   for (auto& [index, address] : layout.addresses) {
     if (image.module().variables[index].linkage == ptx::Linkage::external) address = layout.dynamic_begin;

@@ -30,8 +30,4 @@ inline constexpr unsigned barrier_count = 16;
 
 inline constexpr std::size_t cache_line = 64;
 
-constexpr std::uint64_t align_up(std::uint64_t value, std::uint64_t alignment) {
-  return (value + alignment - 1) / alignment * alignment;
-}
-
 }  // namespace gpux::detail::host

@@ -13,6 +13,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/kernel/device_memory.hpp>
 #include <gpux/host/kernel/device_state.hpp>
 #include <gpux/host/ops/address.hpp>
@@ -100,7 +101,7 @@ class ModuleImage {
       }
       declared += variable.size;
       alignment = std::max<std::uint64_t>(alignment, variable.alignment);
-      offsets[index] = align_up(bank_.size + region_gap, std::max(variable.alignment, 16U));
+      offsets[index] = round_up(bank_.size + region_gap, std::max(variable.alignment, 16U));
       bank_.size = offsets[index] + variable.size;
     }
     if (offsets.empty()) return {};

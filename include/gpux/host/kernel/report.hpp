@@ -24,7 +24,7 @@ inline std::string hexadecimal(std::uint64_t value) {
 }
 
 inline std::string describe(const Dim3& position) {
-  return '(' + std::to_string(position.x) + ',' + std::to_string(position.y) + ',' + std::to_string(position.z) + ')';
+  return concat('(', position.x, ',', position.y, ',', position.z, ')');
 }
 
 /// "write of 4 bytes"
@@ -36,14 +36,14 @@ inline std::string describe(Action action, std::uint64_t bytes) {
 /// "a 128-byte buffer (argument 1)", "256 bytes of shared memory"
 inline std::string describe(const Finding::Memory& memory) {
   if (memory.name.ends_with(" memory")) return counted(memory.size, "byte") + " of " + memory.name;
-  const std::string argument = memory.argument ? " (argument " + std::to_string(*memory.argument) + ')' : "";
-  return "a " + std::to_string(memory.size) + "-byte " + memory.name + argument;
+  const std::string argument = memory.argument ? concat(" (argument ", *memory.argument, ')') : "";
+  return concat("a ", memory.size, "-byte ", memory.name, argument);
 }
 
 /// "write of 4 bytes at offset 16 of a 128-byte buffer", "read of 1 byte, 4 bytes before the start of a ..."
 inline std::string describe(Action action, std::uint64_t bytes, const Finding::Memory& memory) {
   const auto offset = static_cast<std::uint64_t>(memory.offset);
-  std::string place = " at offset " + std::to_string(offset) + " of ";
+  std::string place = concat(" at offset ", offset, " of ");
   if (memory.offset < 0) {
     place = ", " + counted(0 - offset, "byte") + " before the start of ";
   } else if (offset >= memory.size) {
@@ -112,14 +112,14 @@ class Report {
   /// Adds the lines "`lead`in add, thread (32,0,0) of block (0,0,0)" and "at kernels.cu:16 (kernels.ptx:71: ...)".
   Report& by(const Culprit& culprit, std::string_view lead = "") {
     const Finding::Party party = party_of(launch_, culprit);
-    return add(party, std::string(lead) + "in " + party.work + ", thread " + describe(*party.thread) + " of block " +
-                          describe(*party.block) + "\n  ");
+    return add(party, concat(lead, "in ", party.work, ", thread ", describe(*party.thread), " of block ",
+                             describe(*party.block), "\n  "));
   }
 
   /// Adds `lead`, and then the party's place in the code.
   Report& add(const Finding::Party& party, const std::string& lead) {
     const std::string in_ptx = launch_.plan().image->place(party.ptx_line) + ": " + party.instruction;
-    const std::string in_source = party.source_file + ':' + std::to_string(party.source_line);
+    const std::string in_source = concat(party.source_file, ':', party.source_line);
     text_ += "\n  " + lead + "at " + (party.source_line != 0 ? in_source + " (" + in_ptx + ')' : in_ptx);
     finding_.parties.push_back(party);
     return *this;

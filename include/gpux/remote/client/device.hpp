@@ -11,6 +11,7 @@
 #include <gpux/core/backend.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/remote/client/event.hpp>
 #include <gpux/remote/client/graph.hpp>
 #include <gpux/remote/client/memory.hpp>

@@ -33,7 +33,7 @@ class Commands {
     constexpr std::size_t usual_count = 256;
     Scratch<const void*, usual_count> addresses(kernel->parameter_count());
     GPUX_TRY(const auto launch, kernel->checked(given, addresses.span()));
-    if (std::ranges::count(launch.grid, 0U) != 0) return {};
+    if (launch.is_empty()) return {};
     return stream_.submit("launch", launch);
   }
 

@@ -14,6 +14,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/progress.hpp>
 #include <gpux/core/queue.hpp>
+#include <gpux/core/stream_options.hpp>
 #include <gpux/core/unique_function.hpp>
 #include <gpux/remote/server/device.hpp>
 #include <gpux/remote/server/dock.hpp>

@@ -99,7 +99,7 @@ class RunnableState {
     if (work.launch.cooperative != old.launch.cooperative) {
       return failure(Errc::invalid_argument, "a node cannot become cooperative, or stop being so");
     }
-    if (old.is_indirect() && std::ranges::count(work.launch.grid, 0U) > 0) {
+    if (old.is_indirect() && work.launch.is_empty()) {
       return failure(Errc::invalid_argument,
                      "an indirect launch cannot be turned off; write 0 to the grid that it reads");
     }

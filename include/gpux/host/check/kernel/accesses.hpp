@@ -75,7 +75,7 @@ class AccessWatcher {
                                 block_.culprit(step, touch.access));
         return;
       }
-      taint_results(step, touch);
+      state_.undefined.taint_results(step, touch);
       UndefinedChecker::define(touch);
     }
   }
@@ -120,7 +120,7 @@ class AccessWatcher {
   [[gnu::noinline]] void load_in_full(const RaceChecker::Origin& origin, const Touch& touch) {
     if (origin.observes) state_.ordering.acquire(touch.access.thread, touch.bytes, touch.actual == ptx::Space::shared);
     state_.races.note(origin, touch);
-    if (!UndefinedChecker::is_defined(touch)) taint_results(*origin.step, touch);
+    if (!UndefinedChecker::is_defined(touch)) state_.undefined.taint_results(*origin.step, touch);
   }
 
   [[gnu::noinline]] void store_in_full(const RaceChecker::Origin& origin, const Touch& touch,
@@ -177,14 +177,6 @@ class AccessWatcher {
     touch.access.thread = lane.thread;
     touch.access.address = lane.address;
     return state_.shadow.resolve(step, touch);
-  }
-
-  [[gnu::noinline]] void taint_results(const Step& step, const Touch& touch) {
-    const std::size_t size = touch.access.size / step.count;
-    for (std::size_t i = 0; i < step.out.size(); ++i) {
-      state_.undefined.registers.set(step.out[i], touch.access.thread,
-                                     state_.undefined.load(step, touch, i * size, size));
-    }
   }
 
   void publish(const Step& step, const Touch& touch) {

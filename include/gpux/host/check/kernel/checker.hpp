@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include <gpux/core/message.hpp>
 #include <gpux/host/check/kernel/accesses.hpp>
 #include <gpux/host/check/kernel/calls.hpp>
 #include <gpux/host/check/kernel/copies.hpp>
@@ -39,8 +40,7 @@ class Checker final : public interpreter::Observer {
     if (step.lane_function != nullptr) {
       compute(step);
     } else if (state_.ordering.now() > Timeline::latest) {
-      block_.fail(FaultKind::time_limit,
-                  "a checked launch may synchronise " + std::to_string(Timeline::latest) + " times", step,
+      block_.fail(FaultKind::time_limit, concat("a checked launch may synchronise ", Timeline::latest, " times"), step,
                   block_.paths.active().first());
     } else if (step.instruction->opcode == "fence"_op || step.instruction->opcode == "membar"_op) {
       accesses_.fence(step);

@@ -7,6 +7,8 @@
 #include <span>
 #include <string>
 
+#include <gpux/core/message.hpp>
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/check/kernel/block_shadow.hpp>
 
 namespace gpux::detail::host::check {
@@ -23,10 +25,9 @@ class DivergenceChecker {
       const Bits mask = block_.registers.read(step.in.back(), thread);
       const unsigned lane = thread % ops::warp_size;
       if ((mask >> lane & 1) != 0) return true;
-      block_.fail(
-          FaultKind::barrier,
-          "the mask " + hexadecimal(mask) + " leaves out lane " + std::to_string(lane) + ", which runs the instruction",
-          step, thread);
+      block_.fail(FaultKind::barrier,
+                  concat("the mask ", hexadecimal(mask), " leaves out lane ", lane, ", which runs the instruction"),
+                  step, thread);
       return false;
     });
   }
@@ -45,7 +46,7 @@ class DivergenceChecker {
         return;
       }
     }
-    if (arrival.count % ops::warp_size != 0 || arrival.count > align_up(block_.shape.threads, ops::warp_size)) {
+    if (arrival.count % ops::warp_size != 0 || arrival.count > round_up(block_.shape.threads, ops::warp_size)) {
       const std::string what = "a barrier waits for " + counted(arrival.count, "thread") +
                                ", which must be a multiple of 32 that the block has";
       block_.fail(FaultKind::barrier, what, *arrival.step, arrival.thread);
@@ -78,7 +79,7 @@ class DivergenceChecker {
   static bool is_syncthreads(const Arrival& arrival) { return arrival.count == 0 && is_aligned(*arrival.step); }
 
   [[nodiscard]] Bits threads_expected(const Arrival& arrival) const {
-    return arrival.count != 0 ? arrival.count : align_up(block_.shape.threads, ops::warp_size);
+    return arrival.count != 0 ? arrival.count : round_up(block_.shape.threads, ops::warp_size);
   }
 
   void report(const char* what, const Arrival& one, const Arrival& other) {

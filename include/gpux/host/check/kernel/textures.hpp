@@ -110,14 +110,10 @@ class TextureWatcher {
   void load(const Step& step, const Touch& touch) {
     note(step, touch);
     if (UndefinedChecker::is_defined(touch)) return;
-    const std::size_t size = touch.access.size / step.count;
-    for (std::size_t i = 0; i < step.out.size(); ++i) {
-      state_.undefined.registers.set(step.out[i], touch.access.thread,
-                                     state_.undefined.load(step, touch, i * size, size));
-    }
+    state_.undefined.taint_results(step, touch);
     if (!step.out.empty()) return;
-    state_.undefined.report(state_.undefined.load(step, touch, 0, size), "is updated by an atomic",
-                            block_.culprit(step, touch.access));
+    state_.undefined.report(state_.undefined.load(step, touch, 0, touch.access.size / step.count),
+                            "is updated by an atomic", block_.culprit(step, touch.access));
   }
 
   /// It also stores, so that each thread's value is compared with the one before. The step then stores the same.

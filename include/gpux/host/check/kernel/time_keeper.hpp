@@ -4,6 +4,7 @@
 #include <chrono>
 #include <string>
 
+#include <gpux/core/message.hpp>
 #include <gpux/host/interpreter/block.hpp>
 
 namespace gpux::detail::host::check {
@@ -18,7 +19,7 @@ class TimeKeeper final : public interpreter::Observer {
     const std::chrono::nanoseconds limit = *block_.launch.device().machine.time_limit;
     if (++steps_ % steps_between_looks != 0 || Clock::now() - start_ <= limit) return;
     const auto milliseconds = std::chrono::ceil<std::chrono::milliseconds>(limit).count();
-    block_.fail(FaultKind::time_limit, "the launch still runs after " + std::to_string(milliseconds) + " ms", step,
+    block_.fail(FaultKind::time_limit, concat("the launch still runs after ", milliseconds, " ms"), step,
                 block_.paths.active().first());
   }
 

@@ -106,6 +106,14 @@ class UndefinedChecker {
   RegisterTaints registers;
   Origins origins;
 
+  /// Gives the results of a load what its bytes have.
+  [[gnu::noinline]] void taint_results(const Step& step, const Touch& touch) {
+    const std::size_t size = touch.access.size / step.count;
+    for (std::size_t i = 0; i < step.out.size(); ++i) {
+      registers.set(step.out[i], touch.access.thread, load(step, touch, i * size, size));
+    }
+  }
+
  private:
   Block& block_;
   Holes& holes_;

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/message.hpp>
 #include <gpux/host/check/kernel/checker.hpp>
 #include <gpux/host/check/kernel/line_counter.hpp>
 #include <gpux/host/check/kernel/time_keeper.hpp>
@@ -17,9 +18,8 @@ class Watch {
  public:
   static Status can_watch(const KernelPlan& plan, const interpreter::Code& code) {
     if (!plan.image->device().machine.check || code.sites <= Record::most_sites) return {};
-    return Error(Errc::unsupported, "kernel " + plan.kernel().function.name + " has over " +
-                                        std::to_string(Record::most_sites) +
-                                        " instructions that touch memory, which is the checkers' limit");
+    return failure(Errc::unsupported, "kernel ", plan.kernel().function.name, " has over ", Record::most_sites,
+                   " instructions that touch memory, which is the checkers' limit");
   }
 
   Watch(Launch& launch, const interpreter::Code& code) : launch_(launch) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/interpreter/block.hpp>
 #include <gpux/host/interpreter/general/system_calls.hpp>
 
@@ -87,7 +88,7 @@ inline bool push_activation(Block& block, const Step& step, unsigned thread, con
   const std::uint32_t top = block.memory.stack_top(thread);
   state.activations.push_back({&step, &callee, static_cast<std::uint32_t>(registers.read(frame, thread)), top});
 
-  const std::uint64_t begin = align_up(top, callee.routine->frame.alignment);
+  const std::uint64_t begin = round_up(top, callee.routine->frame.alignment);
   if (!move_stack_top(block, step, thread, begin + callee.routine->frame.size)) return false;
   registers.write(frame, thread, begin);
   block.notify(&Observer::function_starts, thread, callee, top, static_cast<std::uint32_t>(begin));
@@ -152,7 +153,7 @@ inline const Step* allocate_on_stack(Block& block, const Step& step) {
     };
     const Bits alignment = std::max<Bits>(step.in.size() > 1 ? bounded(step.in[1]) : 0, 8);
     const std::uint32_t top = block.memory.stack_top(thread);
-    const std::uint64_t begin = align_up(top + (block.launch.device().machine.check ? local_gap : 0), alignment);
+    const std::uint64_t begin = round_up(top + (block.launch.device().machine.check ? local_gap : 0), alignment);
     if (!move_stack_top(block, step, thread, begin + bounded(step.in[0]))) return false;
     block.notify(&Observer::stack_grows, thread, top, static_cast<std::uint32_t>(begin));
     block.registers.write(step.out[0], thread, begin);

@@ -19,6 +19,22 @@ inline bool has_member_mask(const ptx::Instruction& instruction) {
 
 namespace general {
 
+/// Adds a lane to the group that has its key, among those from `first` on, or to a new one.
+inline void add_to_group(std::vector<Waiter>& groups, std::ptrdiff_t first, const Step& step, std::uint32_t key,
+                         unsigned lane) {
+  const auto group = std::ranges::find(groups.begin() + first, groups.end(), key, &Waiter::key);
+  (group != groups.end() ? *group : groups.emplace_back(Waiter{&step, 0, key})).lanes |= 1U << lane;
+}
+
+/// Gives the lanes that a thread names at `step`, from the thread and the lanes that are there with it.
+inline auto lanes_named_at(Block& block, const Step& step) {
+  return [&block, &step, named = has_member_mask(*step.instruction), whole = step.instruction->has(".aligned"_mod)](
+             unsigned thread, std::uint32_t present) -> std::uint32_t {
+    if (named) return static_cast<std::uint32_t>(block.registers.read(step.in.back(), thread));
+    return whole ? all_lanes : present;
+  };
+}
+
 /// Makes the active threads wait in `list`, grouped by warp and by `key_of(thread)`.
 template <class KeyOf>
 void enlist(Block& block, const Step& step, std::vector<Waiter> WarpWaiters::* list, KeyOf key_of) {
@@ -28,9 +44,7 @@ void enlist(Block& block, const Step& step, std::vector<Waiter> WarpWaiters::* l
     std::vector<Waiter>& waiters = block.waiters[warp].*list;
     const auto earlier = static_cast<std::ptrdiff_t>(waiters.size());
     for (const unsigned lane : LaneSet{active.mask()[warp]}) {
-      const std::uint32_t key = key_of(warp * warp_size + lane);
-      const auto group = std::ranges::find(waiters.begin() + earlier, waiters.end(), key, &Waiter::key);
-      (group != waiters.end() ? *group : waiters.emplace_back(Waiter{&step, 0, key})).lanes |= 1U << lane;
+      add_to_group(waiters, earlier, step, key_of(warp * warp_size + lane), lane);
     }
     block.paths.wait_at(step, active.mask()[warp]);
   }
@@ -98,12 +112,9 @@ inline void settle_meetings(Block& block, unsigned warp) {
 
 inline const Step* meet(Block& block, const Step& step) {
   const ThreadSet& active = block.paths.active();
-  const bool named = has_member_mask(*step.instruction);
-  const bool whole = step.instruction->has(".aligned"_mod);
-  enlist(block, step, &WarpWaiters::for_lanes, [&](unsigned thread) {
-    if (named) return static_cast<std::uint32_t>(block.registers.read(step.in.back(), thread));
-    return whole ? all_lanes : active.mask()[thread / warp_size];
-  });
+  const auto named_by = lanes_named_at(block, step);
+  enlist(block, step, &WarpWaiters::for_lanes,
+         [&](unsigned thread) { return named_by(thread, active.mask()[thread / warp_size]); });
   for (const unsigned warp : active.warps()) settle_meetings(block, warp);
   return block.fault ? nullptr : block.paths.resume();
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/jit/program.hpp>
 #include <gpux/host/kernel/plan.hpp>
 #include <gpux/host/ops/address.hpp>
@@ -51,7 +52,7 @@ class Scopes {
       const bool fits = named != nullptr ? &callee == named : may_be_called_by(callee, call);
       if (!fits || !can_inline(callee, from)) continue;
       const Frame& frame = callee.routine->frame;
-      const auto begin = static_cast<std::uint32_t>(align_up(scopes_[from].stack_top, frame.alignment));
+      const auto begin = static_cast<std::uint32_t>(round_up(scopes_[from].stack_top, frame.alignment));
       if (begin + frame.size > deepest_stack_) continue;
       instructions_ += callee.routine->function.body.size();
       found->second.push_back(static_cast<std::uint32_t>(scopes_.size()));

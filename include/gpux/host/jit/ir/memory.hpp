@@ -16,10 +16,8 @@ inline std::string pointer_to(Type type, const Value& address) {
   return pointer + ' ' + b.text(b.emit(i64, "inttoptr " + b.typed(address) + " to " + pointer));
 }
 
-/// `manner` is such as "volatile ".
-inline Value load(Type type, const Value& address, std::string_view manner = "") {
-  return address.builder->emit(
-      type, "load " + std::string(manner) + type.text() + ", " + pointer_to(type, address) + ", align 1");
+inline Value load(Type type, const Value& address) {
+  return address.builder->emit(type, "load " + type.text() + ", " + pointer_to(type, address) + ", align 1");
 }
 
 /// Of what does not change while the function runs.
@@ -28,10 +26,9 @@ inline Value load_invariant(Type type, const Value& address) {
       type, "load " + type.text() + ", " + pointer_to(type, address) + ", align 1, !invariant.load !2");
 }
 
-inline void store(const Value& value, const Value& address, std::string_view manner = "") {
+inline void store(const Value& value, const Value& address) {
   Builder& b = *address.builder;
-  b.emit(nothing,
-         "store " + std::string(manner) + b.typed(value) + ", " + pointer_to(value.type, address) + ", align 1");
+  b.emit(nothing, "store " + b.typed(value) + ", " + pointer_to(value.type, address) + ", align 1");
 }
 
 /// Calls an intrinsic that takes pointers. Those of later versions are renamed as they are read.

@@ -9,6 +9,7 @@
 
 #include <gpux/host/interpreter/general/calls.hpp>
 #include <gpux/host/jit/run/state.hpp>
+#include <gpux/host/jit/run/threads.hpp>
 
 namespace gpux::detail::host::jit {
 

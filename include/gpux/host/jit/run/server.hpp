@@ -11,6 +11,7 @@
 #include <gpux/host/interpreter/general/meetings.hpp>
 #include <gpux/host/jit/run/quick_transfer.hpp>
 #include <gpux/host/jit/run/state.hpp>
+#include <gpux/host/jit/run/threads.hpp>
 #include <gpux/host/jit/steps/emitter.hpp>
 #include <gpux/host/kernel/float_mode.hpp>
 
@@ -165,13 +166,9 @@ class Server {
   /// False, with nothing done, unless each lane has all those with it that it names.
   bool meet(const Step& step, const Threads& threads) {
     std::vector<interpreter::Waiter> groups;
-    for (const unsigned lane : threads.lanes()) {
-      std::uint32_t key = step.instruction->has(".aligned"_mod) ? all_lanes : threads.lanes().mask;
-      if (interpreter::has_member_mask(*step.instruction))
-        key = static_cast<std::uint32_t>(block_.registers.read(step.in.back(), threads[lane]));
-      const auto group = std::ranges::find(groups, key, &interpreter::Waiter::key);
-      (group != groups.end() ? *group : groups.emplace_back(interpreter::Waiter{&step, 0, key})).lanes |= 1U << lane;
-    }
+    const auto named_by = interpreter::general::lanes_named_at(block_, step);
+    for (const unsigned lane : threads.lanes())
+      interpreter::general::add_to_group(groups, 0, step, named_by(threads[lane], threads.lanes().mask), lane);
     const std::uint32_t alive = state_.workspace().alive;
     if (std::ranges::any_of(groups, [&](const auto& group) { return (group.key & alive & ~group.lanes) != 0; }))
       return false;

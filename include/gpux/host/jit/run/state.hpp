@@ -6,10 +6,12 @@
 #include <new>
 #include <vector>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/interpreter/runner.hpp>
 #include <gpux/host/jit/program.hpp>
 #include <gpux/host/jit/run/first_fault.hpp>
 #include <gpux/host/jit/run/stored.hpp>
+#include <gpux/host/jit/run/threads.hpp>
 
 namespace gpux::detail::host::jit {
 
@@ -37,7 +39,7 @@ class BlockState {
         interpreter(launch, code, program.shared_margin),
         storage_(
             allocate_zeroed(program.workspace.size() + program.gangs.size() * program.gang_memory.size() + cache_line)),
-        bytes_(host_pointer(align_up(reinterpret_cast<std::uintptr_t>(storage_.get()), cache_line))) {
+        bytes_(host_pointer(round_up(reinterpret_cast<std::uintptr_t>(storage_.get()), cache_line))) {
     if (!exists()) return;
     ::new (bytes_) Workspace{};
     workspace().gang_memory = bytes_ + program.workspace.size();

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 
+#include <gpux/core/round_up.hpp>
 #include <gpux/host/jit/flow/graph.hpp>
 #include <gpux/host/jit/run/state.hpp>
 
@@ -46,7 +47,7 @@ class Windows {
   void give(const Request& request, const Window& window) const {
     const Bits to_host = reinterpret_cast<std::uintptr_t>(window.host) - window.begin;
     if (!window.allows(action_of(*request.step)) || (request.step->space == ptx::Space::global && to_host != 0)) return;
-    const Bits begin = align_up(window.begin, request.alignment);
+    const Bits begin = round_up(window.begin, request.alignment);
     const auto room = [&](Bits span) {
       const Bits needed = begin - window.begin + span;
       return window.size >= needed ? window.size - needed + 1 : 0;
