@@ -17,46 +17,35 @@ namespace gpux::detail::remote::fuzz {
 namespace {
 
 /// A client may keep a device busy for ever, and here that would only stop the search: so no graph loops.
-struct Finite : Host {};
-
-struct FiniteParts : Parts<Host> {
-  struct Device : host::Device {
-    explicit Device(host::Device&& device) : host::Device(std::move(device)) {}
+struct Finite : Host, Parts<Host> {
+  struct Device : Parts<Host>::Device {
+    explicit Device(Parts<Host>::Device&& device) : Parts<Host>::Device(std::move(device)) {}
 
     // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): dispatch is static
     static Expected<Graph> instantiate(PlanOf<Host> plan) {
       for (auto& step : plan.steps) {
         if (auto* condition = std::get_if<step::Condition>(&step.work)) condition->repeats = false;
       }
-      return host::Device::instantiate(plan);
+      return Parts<Host>::Device::instantiate(plan);
     }
   };
 
   struct Platform {
-    static Expected<Platform> open(const HostOptions& options) {
-      GPUX_TRY(auto opened, host::Platform::open(options));
+    static Expected<Platform> open(const Options& options) {
+      GPUX_TRY(auto opened, Parts<Host>::Platform::open(options));
       return Platform{std::move(opened)};
     }
 
-    [[nodiscard]] int device_count() const { return real.device_count(); }
+    [[nodiscard]] int device_count() const { return host.device_count(); }
 
     [[nodiscard]] Expected<Device> open_device(int ordinal, const std::shared_ptr<ErrorLog>& errors) const {
-      GPUX_TRY(auto device, real.open_device(ordinal, errors));
+      GPUX_TRY(auto device, host.open_device(ordinal, errors));
       return Device(std::move(device));
     }
 
-    host::Platform real;
+    Parts<Host>::Platform host;
   };
 };
-
-}  // namespace
-}  // namespace gpux::detail::remote::fuzz
-
-template <>
-struct gpux::detail::Parts<gpux::detail::remote::fuzz::Finite> : gpux::detail::remote::fuzz::FiniteParts {};
-
-namespace gpux::detail::remote::fuzz {
-namespace {
 
 /// Gives one frame at a time, so that each has the addresses from the answers to those before it.
 class Script final : public Channel {

@@ -18,15 +18,13 @@ namespace gpux::detail::remote::fuzz {
 namespace {
 
 /// The remote backend, over a channel that it is given.
-struct Paired : Remote {
+struct Paired : Remote, Parts<Remote> {
   struct Options : Remote::Options {
     std::unique_ptr<test::PairedChannel>* channel = nullptr;
   };
-};
 
-struct PairedParts : Parts<Remote> {
   struct Platform : client::Platform {
-    static Expected<Platform> open(const Paired::Options& options) {
+    static Expected<Platform> open(const Options& options) {
       std::vector<std::unique_ptr<Channel>> channels;
       channels.push_back(std::move(*options.channel));
       GPUX_TRY(auto opened, over(std::move(channels), options));
@@ -34,15 +32,6 @@ struct PairedParts : Parts<Remote> {
     }
   };
 };
-
-}  // namespace
-}  // namespace gpux::detail::remote::fuzz
-
-template <>
-struct gpux::detail::Parts<gpux::detail::remote::fuzz::Paired> : gpux::detail::remote::fuzz::PairedParts {};
-
-namespace gpux::detail::remote::fuzz {
-namespace {
 
 using Ints = std::vector<int>;
 

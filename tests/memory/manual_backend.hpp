@@ -14,7 +14,6 @@
 #include <doctest/doctest.h>
 
 #include <gpux/core/backend/memory.hpp>
-#include <gpux/core/backend/parts.hpp>
 #include <gpux/core/handle.hpp>
 #include <gpux/memory/reaper.hpp>
 
@@ -151,20 +150,13 @@ struct Manual {
   };
 };
 
-}  // namespace gpux::test
-
-template <bool ReleaseWaits>
-struct gpux::detail::Parts<gpux::test::Manual<ReleaseWaits>> : gpux::test::Manual<ReleaseWaits> {};
-
-namespace gpux::test {
-
 /// A device of such a backend, with four streams.
 template <class B>
 struct ManualDevice {
   explicit ManualDevice(detail::Pooling pooling = {}) {
     device.policy = pooling;
     for (Counts& each : counts) {
-      streams.push_back(std::make_shared<detail::Timeline<B>>(device, errors, detail::raw::Stream<B>{&each}));
+      streams.push_back(std::make_shared<detail::Timeline<B>>(device, errors, typename B::Stream{&each}));
       timelines.add(streams.back());
     }
   }
@@ -172,7 +164,7 @@ struct ManualDevice {
   void give(std::size_t stream) { streams[stream]->submit(typename B::Work{}).value(); }
 
   std::vector<Counts> counts = std::vector<Counts>(4);
-  detail::raw::Device<B> device;
+  typename B::Device device;
   detail::ErrorLog errors{std::make_shared<detail::Reporter>(nullptr)};
   std::vector<std::shared_ptr<detail::Timeline<B>>> streams;
   detail::Timelines<B> timelines;

@@ -123,17 +123,46 @@ TEST_CASE_FIXTURE(Fixture, "a thread that waits holds up no other") {
   gate.open();
 }
 
-TEST_CASE_FIXTURE(Fixture, "a command that the server refuses fails the next wait, once") {
-  const auto values = stream.upload(Ints{1}).value();
+/// Past the client's own checks.
+void give_bad_command(Stream<>& stream) {
   const std::array<std::byte, 1> pattern{};
   detail::Access::state(stream)->submit("fill", detail::command::Fill{nullptr, 1, pattern}).value();
+}
+
+TEST_CASE_FIXTURE(Fixture, "a future behind a refused command stays failed, and those around it do not") {
+  const auto values = stream.upload(Ints{1}).value();
+  const auto before = stream.download_async(values).value();
+  give_bad_command(stream);
+  const auto behind = stream.download_async(values).value();
+  CHECK(fails(stream.sync(), Errc::out_of_range));
+  CHECK(fails(behind.get(), Errc::out_of_range, "before the event"));
+  CHECK(before.get().value() == Ints{1});
+  CHECK(stream.download_async(values)->get().value() == Ints{1});
+}
+
+TEST_CASE("a refused command is reported at the end, though a fault follows it") {
+  std::vector<Errc> codes;
+  {
+    const auto platform =
+        Platform<>::open({.on_unobserved_error = [&](const Error& error) { codes.push_back(error.code()); }}).value();
+    auto stream = platform.device(0)->create_stream().value();
+    const auto give_up = stream.device().load(Source::file(kernels_path))->kernel("give_up").value();
+    give_bad_command(stream);
+    stream.launch(give_up, one_thread).value();
+  }
+  CHECK(codes == std::vector{Errc::out_of_range, Errc::kernel_fault});
+}
+
+TEST_CASE_FIXTURE(Fixture, "a command that the server refuses fails the next wait, once") {
+  const auto values = stream.upload(Ints{1}).value();
+  give_bad_command(stream);
   Status seen;
   stream.add_callback([&](const Status& status) { seen = status; }).value();
   CHECK(fails(stream.sync(), Errc::out_of_range, "an earlier command failed"));
   CHECK(fails(seen, Errc::out_of_range));
   CHECK(stream.download(values).value() == Ints{1});
 
-  detail::Access::state(stream)->submit("fill", detail::command::Fill{nullptr, 1, pattern}).value();
+  give_bad_command(stream);
   CHECK(fails(device.sync(), Errc::out_of_range));
 }
 

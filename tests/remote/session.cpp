@@ -14,6 +14,7 @@
 
 #include <gpux/host.hpp>
 #include <gpux/remote/client/lane.hpp>
+#include <gpux/remote/client/perform.hpp>
 #include <gpux/remote/server/session.hpp>
 
 #include "support/channel_pair.hpp"
@@ -136,6 +137,42 @@ TEST_CASE_FIXTURE(Talk, "a failure that another stream's wait has taken still fa
   CHECK(health->take_late(&other.track()->failures()).has_value());
   CHECK(fails(wait(), Errc::invalid_argument, "no mark"));
   CHECK(wait().has_value());
+}
+
+TEST_CASE_FIXTURE(Talk, "a wait gives its own stream's failure first, and then the words of the others'") {
+  client::Lane other(lane->site(), 0);
+  other.give(other.order_of(message::Wait{spare}));
+  other.settle();
+  const Status both = run(message::Upload{{8}, {at}}, word);
+  CHECK(fails(both, Errc::size_mismatch, "came with 4"));
+  CHECK(fails(both, Errc::size_mismatch, "no mark"));
+  CHECK(wait().has_value());
+  CHECK(fails(health->take_late(&other.track()->failures()), Errc::invalid_argument, "no mark"));
+}
+
+TEST_CASE_FIXTURE(Talk, "a graph does not run with a launch whose change was refused") {
+  const message::LaunchStep step{load_counter()};
+  REQUIRE(instantiate({{step, {}}}).has_value());
+  message::LaunchStep unknown = step;
+  unknown.launch.kernel = spare;
+  CHECK(run(message::Update{graph, 0, unknown}).has_error());
+  CHECK(fails(run(message::Replay{graph}), Errc::invalid_argument, "was refused"));
+  CHECK(run(message::Update{graph, 0, step}).has_value());
+  CHECK(run(message::Replay{graph}).has_value());
+}
+
+TEST_CASE_FIXTURE(Talk, "a loop on the client ends when its body is refused") {
+  REQUIRE(run(message::Upload{{4}, {at}}, word).has_value());
+  const auto* flag = reinterpret_cast<const std::uint32_t*>(pointer_to(at));
+  client::perform(*lane, client::Loop{flag, true, {{message::Replay{spare}}}});
+  CHECK(fails(wait(), Errc::invalid_argument, "an earlier command failed"));
+}
+
+TEST_CASE_FIXTURE(Talk, "a copy through the client writes nothing that its source refused to give") {
+  client::Lane source(lane->site(), 0);
+  client::relay(source, *lane, {pointer_to(4096), pointer_to(at), 4, MemoryKind::device, MemoryKind::device});
+  CHECK(fails(wait(), Errc::backend_failed, "refused to read"));
+  CHECK(lane->track()->sent() == 0);
 }
 
 TEST_CASE_FIXTURE(Talk, "a launch is checked against the server's own reading of the kernel") {

@@ -130,7 +130,10 @@ TEST_CASE("normalised coordinates on large textures keep the GPU's bits") {
       {volume, {3, 3, 2301}}};
   for (const auto& [geometry, size] : shapes) {
     Experiment experiment = recording.make.with({geometry, {ChannelType::u8, 1}, size});
-    experiment.options = {Filter::linear, AddressMode::mirror, true, true};
+    experiment.options = {.filter = Filter::linear,
+                          .address = AddressMode::mirror,
+                          .normalized_coordinates = true,
+                          .normalized_reads = true};
     experiment.statements = fetch("tex", geometry);
     recording.make.add_fetches(experiment, false, 512);
     recording.check(experiment);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include <gpux/core/backend/distant.hpp>
 #include <gpux/core/backend/parts.hpp>
 #include <gpux/core/callback_scope.hpp>
 #include <gpux/core/error_log.hpp>
@@ -60,7 +61,10 @@ class PlatformState : public std::enable_shared_from_this<PlatformState<B>> {
 
   static void end_lease(Lease* ended) {
     const std::unique_ptr<Lease> lease(ended);
-    lease->device.errors->unobserved(lease->device.finish_work());
+    const Status finished = lease->device.finish_work();
+    lease->device.errors->unobserved(finished);
+    // A fault must not hide the commands that a server refused.
+    if (Distant<B> && !finished) lease->device.errors->unobserved(seen_done(lease->device.backend));
     lease->device.prompt_reaper.flush();
     lease->device.reaper.flush();
     lease->device.errors->unobserved(lease->device.device_pool.trim(0));

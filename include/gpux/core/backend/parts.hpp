@@ -3,9 +3,10 @@
 
 namespace gpux::detail {
 
-/// Each backend specialises it with the types below, `release_waits`, and `is_distant` if it is.
+/// Has the types below, `release_waits`, and `is_distant` if it is. Each public backend specialises it; a test's
+/// stand-in may have them as its own members.
 template <class B>
-struct Parts;
+struct Parts : B {};
 
 namespace raw {
 

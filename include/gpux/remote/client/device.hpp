@@ -164,8 +164,6 @@ class Device {
   Device(std::shared_ptr<Site> site, DeviceInfo info, Pooling pooling)
       : site_(std::move(site)), info_(std::move(info)), pooling_(pooling) {}
 
-  static message::Range range_of(std::span<std::byte> range) { return {address_of(range.data()), range.size()}; }
-
   [[nodiscard]] Peer& peer() const { return *site_->peer; }
 
   [[nodiscard]] Ranges& ranges_of(const Memory& memory) const {

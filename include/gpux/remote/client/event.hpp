@@ -19,7 +19,11 @@ namespace gpux::detail::remote::client {
 class Mark {
  public:
   Mark(const Lane& lane, bool is_timed)
-      : site_(lane.site()), track_(lane.track()), lease_(site_->peer), is_timed_(is_timed) {}
+      : site_(lane.site()),
+        track_(lane.track()),
+        earliest_failure_(track_->failures().earliest()),
+        lease_(site_->peer),
+        order_(lane.order_of(message::Record{id(), is_timed})) {}
 
   [[nodiscard]] Id id() const { return lease_.id(); }
   [[nodiscard]] const Site& site() const { return *site_; }
@@ -27,7 +31,7 @@ class Mark {
 
   /// Once, to the lane that it was made for.
   void send(Lane& lane) {
-    position_ = lane.give(lane.order_of(message::Record{id(), is_timed_}));
+    position_ = lane.give(std::exchange(order_, {}));
     sent_.advance();
   }
 
@@ -42,15 +46,19 @@ class Mark {
     site_->peer->wait_until([this] { return is_reached(); });
   }
 
-  [[nodiscard]] Status seen_done() const { return site_->seen_done(id(), &track_->failures()); }
+  [[nodiscard]] Status seen_done() const {
+    GPUX_TRY(site_->seen_done(id(), &track_->failures()));
+    return earliest_failure_->up_to(position_);
+  }
 
  private:
   [[nodiscard]] bool is_reached() const { return track_->reached() >= position_; }
 
   std::shared_ptr<Site> site_;
   std::shared_ptr<Track> track_;
+  std::shared_ptr<const EarliestFailure> earliest_failure_;
   Lease lease_;
-  bool is_timed_;
+  Order order_;  // Made beforehand, so that sending cannot fail.
   Position position_ = 0;
   Progress sent_;
 };

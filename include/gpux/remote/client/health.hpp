@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -10,38 +11,9 @@
 #include <gpux/core/error_log.hpp>
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/remote/client/failures.hpp>
 
 namespace gpux::detail::remote::client {
-
-/// Commands that failed after their calls had returned, until a wait takes them. Any thread may use it.
-class Failures {
- public:
-  void add(const Error& error) {
-    const std::scoped_lock lock(mutex_);
-    if (count_++ == 0) first_ = error;
-  }
-
-  [[nodiscard]] Status peek() const {
-    const std::scoped_lock lock(mutex_);
-    return summary(count_);
-  }
-
-  [[nodiscard]] Status take() {
-    const std::scoped_lock lock(mutex_);
-    return summary(std::exchange(count_, 0));
-  }
-
- private:
-  [[nodiscard]] Status summary(std::size_t count) const {
-    if (count == 0) return {};
-    if (count == 1) return in_context(first_, "an earlier command failed");
-    return in_context(first_, count, " earlier commands failed; the first");
-  }
-
-  mutable std::mutex mutex_;
-  std::size_t count_ = 0;
-  Error first_;
-};
 
 /// A command that failed is told to the next wait on its device. That may be another thread's, so it is told to the
 /// next wait on its stream too: `of_stream` keeps it for that, and is null where there is no stream. Any thread may use
@@ -53,11 +25,11 @@ class Health {
   [[nodiscard]] ErrorLog& errors() const { return *errors_; }
 
   /// A kernel fault stays. Any other error waits to be taken.
-  void note(const Error& error, Failures* of_stream) {
+  void note(const Error& error, Failures* of_stream, Position position) {
     const std::scoped_lock lock(mutex_);
     if (error.code() != Errc::kernel_fault) {
-      late_.add(error);
-      if (of_stream != nullptr) of_stream->add(error);
+      late_[of_stream != nullptr ? of_stream->stream() : 0].add(error);
+      if (of_stream != nullptr) of_stream->add(position, error);
     } else if (!has_fault_) {
       fault_ = error;
       has_fault_ = true;
@@ -71,23 +43,44 @@ class Health {
 
   /// What `take_late` would give.
   [[nodiscard]] Status late(const Failures& of_stream) const {
-    GPUX_TRY(late_.peek());
-    return of_stream.peek();
+    const std::scoped_lock lock(mutex_);
+    return summary(&of_stream);
   }
 
   [[nodiscard]] Status take_late(Failures* of_stream) {
     const std::scoped_lock lock(mutex_);
-    Status own = of_stream != nullptr ? of_stream->take() : Status();
-    GPUX_TRY(late_.take());
-    return own;
+    Status all = summary(of_stream);
+    if (of_stream != nullptr) of_stream->clear();
+    late_.clear();
+    return all;
   }
 
  private:
+  /// The lock is held. The stream's own failure comes first, and the words of a few others follow it.
+  [[nodiscard]] Status summary(const Failures* of_stream) const {
+    constexpr std::size_t most_quoted = 4;
+    Status all = of_stream != nullptr ? of_stream->peek() : Status();
+    const auto append = [&](const auto&... parts) {
+      all = Error(all.error().code(), concat(all.error().message(), parts...), all.error().native_code());
+    };
+    std::size_t others = 0;
+    for (const auto& [stream, failures] : late_) {
+      if (of_stream != nullptr && stream == of_stream->stream()) continue;
+      if (all) {
+        all = failures.status();
+      } else if (++others <= most_quoted) {
+        append("; on another stream, ", failures.status().error().message());
+      }
+    }
+    if (others > most_quoted) append("; and commands failed on ", counted(others - most_quoted, "further stream"));
+    return all;
+  }
+
   std::shared_ptr<ErrorLog> errors_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::atomic<bool> has_fault_ = false;
-  Error fault_;  // Never changes once it is set.
-  Failures late_;
+  Error fault_;                      // Never changes once it is set.
+  std::map<Id, FailureCount> late_;  // Of each stream.
 };
 
 }  // namespace gpux::detail::remote::client

@@ -49,9 +49,6 @@ class Lane {
   /// How much may be on its way. It keeps one busy stream from filling the server, which would hold up the others.
   static constexpr Position window = Position{32} << 20U;
 
-  /// Data up to this size is copied, to go with other commands.
-  static constexpr std::size_t largest_gathered = std::size_t{32} << 10U;
-
   Lane(std::shared_ptr<Site> site, int priority) : site_(std::move(site)), lease_(site_->peer) {
     peer().listener().watch(id(), track_);
     peer().tell(message::CreateStream{site_->id, id(), priority});
@@ -128,8 +125,8 @@ class Lane {
     return site_->status();
   }
 
-  /// For a step that fails after its call has returned.
-  void fail(const Error& error) const { site_->health->note(error, &track_->failures()); }
+  /// For a step that fails after its call has returned. It counts as the next command.
+  void fail(const Error& error) const { site_->health->note(error, &track_->failures(), track_->sent() + 1); }
 
  private:
   [[nodiscard]] Peer& peer() const { return lease_.peer(); }
@@ -140,11 +137,7 @@ class Lane {
 
   Position give_locked(const Order& order, Bytes data) {
     const Position position = track_->count(order.weight);
-    if (data.size() <= largest_gathered) {
-      peer().post(order.letter, data);
-    } else {
-      peer().send(order.letter, data);
-    }
+    peer().post(order.letter, data);
     return position;
   }
 
@@ -162,7 +155,7 @@ class Lane {
 
   std::shared_ptr<Site> site_;
   Lease lease_;
-  std::shared_ptr<Track> track_ = std::make_shared<Track>();
+  std::shared_ptr<Track> track_ = std::make_shared<Track>(id());
   std::mutex mutex_;  // Keeps the wire in the order of the positions.
 };
 

@@ -27,7 +27,8 @@
 
 namespace gpux::detail::remote::client {
 
-/// One thread runs it, and waits for nothing but the server: so the server can always get rid of what it has to say.
+/// One thread runs it, and waits for nothing but the server and `on_print`: so the server can always get rid of what it
+/// has to say.
 class Listener {
  public:
   /// Where the answer to a request goes.
@@ -157,7 +158,7 @@ class Listener {
   Status take(const message::Failed& failed) {
     if (const auto health = find(devices_, failed.device)) {
       const auto track = find(streams_, failed.stream);
-      health->note(failed.failure.error(), track ? &track->failures() : nullptr);
+      health->note(failed.failure.error(), track ? &track->failures() : nullptr, failed.position);
     } else {
       report(in_context(failed.failure.error(), channel_.peer()));
     }

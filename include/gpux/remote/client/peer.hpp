@@ -52,9 +52,9 @@ class Peer {
   [[nodiscard]] Status status() const { return listener_.status(); }
   [[nodiscard]] Id new_id() { return ++last_id_; }
 
-  /// It leaves in a moment, with whatever follows it meanwhile. Never waits.
+  /// It leaves in a moment, with whatever follows it meanwhile. It waits only with large data.
   void post(Bytes letter, Bytes data = {}) {
-    outbox_.post(letter, data);
+    hand_over([&] { outbox_.post(letter, data); });
     posted_.wake_one();
   }
 
@@ -63,8 +63,9 @@ class Peer {
     post(letter_of(note));
   }
 
-  void send(Bytes letter, Bytes data) { outbox_.send(letter, data); }
-  void flush() { outbox_.flush(); }
+  void flush() {
+    hand_over([this] { outbox_.flush(); });
+  }
 
   /// For a condition that the server makes true. It also returns if the server is lost.
   template <class Condition>
@@ -98,6 +99,12 @@ class Peer {
   /// How long a letter waits for others to go with it.
   static constexpr std::chrono::microseconds linger{30};
 
+  /// A letter that is lost would be waited for without end, so the connection goes with it.
+  void hand_over(const auto& use_outbox) {
+    const Status done = guard(Errc::out_of_memory, "no host memory for a message", use_outbox);
+    if (!done) static_cast<void>(channel_->close(done.error().message()));
+  }
+
   Expected<std::shared_ptr<Listener::Slot>> send_request(const Letter& letter) {
     GPUX_TRY(status());
     if (letter.size() > largest_message) {
@@ -106,7 +113,7 @@ class Peer {
     auto slot = std::make_shared<Listener::Slot>();
     const std::scoped_lock lock(request_mutex_);
     listener_.expect(slot);
-    outbox_.send(letter);
+    hand_over([&] { outbox_.send(letter); });
     return slot;
   }
 

@@ -64,11 +64,13 @@ inline void perform(Lane& lane, const message::Replay& replay) {
 }
 
 inline void perform(Lane& lane, const Loop& loop) {
+  lane.settle();
+  const std::size_t failures = lane.track()->failures().total();  // A body that is refused would never clear the flag.
   const auto is_set = [&] {
     std::uint32_t flag = 0;
     lane.download({reinterpret_cast<const std::byte*>(loop.flag), reinterpret_cast<std::byte*>(&flag), sizeof flag,
                    MemoryKind::device, MemoryKind::ordinary});
-    return lane.finish() && flag != 0;
+    return lane.finish() && lane.track()->failures().total() == failures && flag != 0;
   };
   const auto perform_act = [&](const auto& work) {
     if constexpr (!requires { work.event; }) perform(lane, work);  // A body has no record and no wait.
@@ -85,12 +87,17 @@ inline void relay(Lane& source, Lane& target, const command::Copy& copy) {
   constexpr std::size_t most_bytes = Lane::window / 4;
   std::vector<std::byte> way(std::min(copy.bytes, most_bytes));
   const Pieces pieces(copy, way.size());
+  const std::size_t failures = source.track()->failures().total();
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     const Detour detour(pieces[i], way.data(), MemoryKind::ordinary);
     source.download(detour.in);
     if (const Status read = source.finish(); !read) {
       // Its own code would fail the target's device for good.
       target.fail(failure(Errc::backend_failed, "copy: the source's device failed: ", read.error().message()));
+      return;
+    }
+    if (source.track()->failures().total() != failures) {
+      target.fail(failure(Errc::backend_failed, "copy: the source's server refused to read it"));
       return;
     }
     target.upload(detour.out);

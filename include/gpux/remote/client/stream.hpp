@@ -186,7 +186,7 @@ class Stream {
     if (!backlog().is_idle() || (!is_upload && copy.from_kind != MemoryKind::device)) return false;
     if (copy.from_kind == MemoryKind::ordinary || copy.to_kind == MemoryKind::ordinary) return true;
     if (!lane().has_room(2 * total_bytes(copy))) return false;
-    return !is_upload || (total_bytes(copy) <= Lane::largest_gathered && !lane().is_unsettled(copy));
+    return !is_upload || (total_bytes(copy) <= Outbox::largest_gathered && !lane().is_unsettled(copy));
   }
 
   /// The source may change once this returns: so it is set aside, or else waited for.

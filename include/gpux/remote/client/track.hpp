@@ -10,7 +10,7 @@
 #include <optional>
 
 #include <gpux/core/commands.hpp>
-#include <gpux/remote/client/health.hpp>
+#include <gpux/remote/client/failures.hpp>
 #include <gpux/remote/wire/boxes.hpp>
 #include <gpux/remote/wire/messages.hpp>
 
@@ -19,6 +19,8 @@ namespace gpux::detail::remote::client {
 /// Any thread may use it.
 class Track {
  public:
+  explicit Track(Id stream) : failures_(stream) {}
+
   [[nodiscard]] Position reached() const { return reached_; }
   [[nodiscard]] Position sent() const { return sent_; }
   [[nodiscard]] Failures& failures() { return failures_; }

@@ -13,6 +13,7 @@
 #include <gpux/remote/server/objects.hpp>
 #include <gpux/remote/server/program.hpp>
 #include <gpux/remote/server/stream.hpp>
+#include <gpux/remote/server/texel_transfers.hpp>
 #include <gpux/remote/server/texture.hpp>
 #include <gpux/remote/server/transfers.hpp>
 #include <gpux/remote/wire/mail.hpp>

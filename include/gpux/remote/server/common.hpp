@@ -43,8 +43,8 @@ struct Common {
   Common(Channel& channel, const SessionLimits& limits) : outbox(channel), allowances(limits) {}
 
   /// It reaches the client before any later news of a stream.
-  void tell_failure(const Error& error, Id device = 0, Id stream = 0) {
-    outbox.send(letter_of(message::Failed{device, Failure::of(error), stream}));
+  void tell_failure(const Error& error, Id device = 0, Id stream = 0, Position position = 0) {
+    outbox.send(letter_of(message::Failed{device, Failure::of(error), stream, position}));
   }
 
   Outbox outbox;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -17,77 +18,16 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/plan.hpp>
+#include <gpux/remote/server/graph_checks.hpp>
 #include <gpux/remote/server/objects.hpp>
 #include <gpux/remote/server/program.hpp>
 #include <gpux/remote/server/stream.hpp>
+#include <gpux/remote/server/texel_transfers.hpp>
 #include <gpux/remote/server/texture.hpp>
 #include <gpux/remote/server/transfers.hpp>
 #include <gpux/remote/wire/graph_messages.hpp>
 
 namespace gpux::detail::remote::server {
-
-/// Whether bodies nest, and each step waits only for earlier ones of its own body.
-inline Status check_structure(const std::vector<message::Step>& steps) {
-  struct Body {
-    std::size_t begin;
-    std::size_t end;
-  };
-  std::vector<Body> open{{0, steps.size()}};
-  std::vector<std::size_t> body_of(steps.size());
-  std::vector<std::size_t> last_waiter(steps.size());
-  for (std::size_t i = 0; i < steps.size(); ++i) {
-    while (open.back().end == i) open.pop_back();
-    body_of[i] = open.back().begin;
-    for (const std::uint32_t earlier : steps[i].after) {
-      if (earlier >= i || body_of[earlier] != body_of[i] || std::exchange(last_waiter[earlier], i) == i) {
-        return failure(Errc::invalid_argument, "step ", i, " cannot wait for step ", earlier);
-      }
-    }
-    const auto* condition = std::get_if<message::Condition>(&steps[i].work);
-    const bool is_misplaced = condition != nullptr
-                                  ? condition->length >= open.back().end - i || open.size() > deepest_nesting
-                                  : open.size() > 1 && std::holds_alternative<message::Range>(steps[i].work);
-    if (is_misplaced) return failure(Errc::invalid_argument, "step ", i, " does not fit the body that it is in");
-    if (condition != nullptr) open.push_back({i + 1, i + 1 + condition->length});
-  }
-  return {};
-}
-
-/// The memory that a graph names.
-class Footprint {
- public:
-  explicit Footprint(const Ledger& ledger) : ledger_(ledger), epoch_(ledger.epoch) {}
-
-  Status check(message::Range range) { return ledger_.check(ranges_.emplace_back(range)); }
-
-  void add_array(const std::shared_ptr<void>& array) { arrays_.emplace_back(array); }
-
-  /// Of a flag or a grid.
-  Expected<std::span<const std::uint32_t>> words(message::Range range) {
-    constexpr std::size_t word = sizeof(std::uint32_t);
-    if ((range.address | range.bytes) % word != 0 || range.bytes > 3 * word) {
-      return failure(Errc::invalid_argument, "a flag or a grid is up to three aligned words");
-    }
-    GPUX_TRY(check(range));
-    return std::span(reinterpret_cast<const std::uint32_t*>(pointer_to(range.address)), range.bytes / word);
-  }
-
-  Status check_again() {
-    if (epoch_ == ledger_.epoch) return {};
-    for (const message::Range& range : ranges_) GPUX_TRY(ledger_.check(range));
-    if (std::ranges::any_of(arrays_, [](const auto& array) { return array.expired(); })) {
-      return failure(Errc::expired, "an array that the graph copies is gone");
-    }
-    epoch_ = ledger_.epoch;
-    return {};
-  }
-
- private:
-  const Ledger& ledger_;
-  std::uint64_t epoch_;
-  std::vector<message::Range> ranges_;
-  std::vector<std::weak_ptr<void>> arrays_;
-};
 
 template <class B>
 class Graph {
@@ -124,6 +64,10 @@ class Graph {
 
   Status replay(Stream<B>& stream) {
     GPUX_TRY(footprint_.check_again());
+    if (!stale_.empty()) {
+      return failure(Errc::invalid_argument,
+                     "launch: a change to a node of the graph was refused; change that node again");
+    }
     // A backend may copy all of a graph that changes while it is queued.
     if (std::exchange(has_changed_, false)) stream.weigh(bytes_);
     return stream.submit("launch", command::Replay<raw::Graph<B>>{backend_.get()});
@@ -135,12 +79,14 @@ class Graph {
         old->grid.address != given.step.grid.address || old->grid.bytes != given.step.grid.bytes) {
       return failure(Errc::invalid_argument, "step ", given.index, " is no such launch");
     }
+    stale_.insert(given.index);
     GPUX_TRY(footprint_.check_again());
     GPUX_TRY(auto kernel, objects.find<Kernel<B>>(given.step.launch.kernel, device_));
     GPUX_TRY(const auto launch, launch_of(*kernel, given.step));
     GPUX_TRY(charge(given.index, launch, 0));
     GPUX_TRY(backend_->update(given.index, launch));
     old->kernel = std::move(kernel);
+    stale_.erase(given.index);
     has_changed_ = true;
     return {};
   }
@@ -227,6 +173,7 @@ class Graph {
   Footprint footprint_;
   std::vector<Step> steps_;
   std::vector<Allowance::Share> shares_;  // Of each step.
+  std::set<std::size_t> stale_;           // The steps that are not as the client believes.
   std::size_t bytes_ = 0;
   bool has_changed_ = false;
   std::unique_ptr<raw::Graph<B>> backend_;

@@ -29,7 +29,6 @@ constexpr bool lies_in(message::Range part, message::Range whole) {
 }
 
 inline std::span<std::byte> span_of(message::Range range) { return {pointer_to(range.address), range.bytes}; }
-inline message::Range range_of(std::span<const std::byte> bytes) { return {address_of(bytes.data()), bytes.size()}; }
 
 /// Sane ranges that do not overlap, each with whatever its maker keeps for it.
 class RangeSet {

@@ -73,7 +73,8 @@ class Stream {
     return running->submit(operation, std::move(command));
   }
 
-  void tell_failure(const Error& error) const { device_.common.tell_failure(error, device_.id, id_); }
+  /// Of the latest command.
+  void tell_failure(const Error& error) const { device_.common.tell_failure(error, device_.id, id_, next_.position); }
 
   /// Counts a command, whether or not it succeeds.
   void advance(Position weight) {
@@ -138,9 +139,6 @@ class Stream {
     std::vector<std::shared_ptr<void>> kept{};
   };
 
-  /// Smaller downloads share a frame.
-  static constexpr std::size_t largest_gathered = std::size_t{32} << 10U;
-
   static Expected<Running> start(Device<B>& device, int priority) {
     GPUX_TRY(auto share, device.common.allowances.streams.take(1));
     priority = std::clamp(priority, device.state->info.limits.most_urgent_priority, 0);
@@ -169,24 +167,16 @@ class Stream {
     common.output.drain();
     if (!done) common.error_output.drain();
     if (done) {
-      for (const Delivery& each : due.deliveries) send(each);
+      for (const Delivery& each : due.deliveries)
+        common.outbox.post(letter_of(message::Downloaded{id_, each.position}, each.data.size()), each.data);
     } else {
-      tell_failure(done.error());
+      common.tell_failure(done.error(), device_.id, id_, due.position);
     }
     due.kept.clear();
     common.outbox.post(letter_of(message::Reached{id_, due.position}));
     mark.told.advance();
     common.outbox.flush();
     common.burden.remove(due.burden);
-  }
-
-  void send(const Delivery& delivery) const {
-    const Letter letter = letter_of(message::Downloaded{id_, delivery.position}, delivery.data.size());
-    if (delivery.data.size() <= largest_gathered) {
-      device_.common.outbox.post(letter, delivery.data);
-    } else {
-      device_.common.outbox.send(letter, delivery.data);
-    }
   }
 
   Device<B>& device_;

@@ -37,7 +37,7 @@ struct Fields {
   static void of(Record& record, auto& list) { record.fields(list); }
 };
 
-/// The last enumerator that the protocol has.
+/// The last enumerator that the protocol has. An enum that does not specialise it does not compile.
 template <class Enum>
 inline constexpr Enum highest = Enum::highest;
 

@@ -38,10 +38,17 @@ Letter letter_of(const Message& message, std::size_t data_bytes = 0) {
 /// Gathers letters, so that many cost one frame. Any thread may use it. If the channel fails, its reader learns that.
 class Outbox {
  public:
+  /// Data up to this size is copied, to go with other letters.
+  static constexpr std::size_t largest_gathered = std::size_t{32} << 10U;
+
   explicit Outbox(Channel& channel) : channel_(channel) {}
 
-  /// Keeps a copy for the next flush, and never waits for the network.
+  /// Keeps a copy for the next flush, and waits for the network only to send more data than it gathers.
   void post(Bytes letter, Bytes data = {}) {
+    if (data.size() > largest_gathered) {
+      send(letter, data);
+      return;
+    }
     const std::scoped_lock lock(batch_mutex_);
     batch_.insert(batch_.end(), letter.begin(), letter.end());
     batch_.insert(batch_.end(), data.begin(), data.end());

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -370,7 +371,8 @@ struct Failed {
   Id device = 0;
   Failure failure{};
   Id stream = 0;
-  void fields(auto& list) { list(device, failure, stream); }
+  Position position = 0;  ///< Of the stream after that command.
+  void fields(auto& list) { list(device, failure, stream, position); }
 };
 
 /// Why the server ends the connection.
@@ -381,4 +383,7 @@ struct Farewell {
 };
 
 }  // namespace message
+
+inline message::Range range_of(std::span<const std::byte> bytes) { return {address_of(bytes.data()), bytes.size()}; }
+
 }  // namespace gpux::detail::remote

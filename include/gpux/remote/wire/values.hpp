@@ -20,13 +20,13 @@ namespace gpux::detail::remote {
 
 template <>
 inline constexpr Reuse highest<Reuse> = Reuse::in_order;
-template <>
-inline constexpr Finding::Action highest<Finding::Action> = Finding::Action::wait;
 // These grow with the library. One that is newer than its reader is "unknown" there, and harms nothing.
 template <>
 inline constexpr Errc highest<Errc> = static_cast<Errc>(UINT8_MAX);
 template <>
 inline constexpr FaultKind highest<FaultKind> = static_cast<FaultKind>(UINT8_MAX);
+template <>
+inline constexpr Finding::Action highest<Finding::Action> = static_cast<Finding::Action>(UINT8_MAX);
 template <>
 inline constexpr Feature highest<Feature> = static_cast<Feature>(UINT8_MAX);
 
