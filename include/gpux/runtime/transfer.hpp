@@ -29,7 +29,9 @@ class Endpoint {
 
   /// The public templates have seen to it that a target is not const.
   [[nodiscard]] std::byte* address() const {
-    return use_ ? use_.extent().address + use_.origin().copy_offset : const_cast<std::byte*>(ordinary_.data());
+    if (!use_) return const_cast<std::byte*>(ordinary_.data());
+    std::byte* const first = use_.extent().address;
+    return first != nullptr ? first + use_.origin().copy_offset : nullptr;
   }
 
  private:
