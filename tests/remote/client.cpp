@@ -140,6 +140,15 @@ TEST_CASE_FIXTURE(Fixture, "a future behind a refused command stays failed, and 
   CHECK(stream.download_async(values)->get().value() == Ints{1});
 }
 
+TEST_CASE_FIXTURE(Fixture, "a wait for an earlier event leaves a failure for the stream's own") {
+  const auto before = stream.download_async(stream.upload(Ints{1}).value()).value();
+  give_bad_command(stream);
+  REQUIRE(detail::Access::state(stream)->timeline->sync().has_value());  // The failure has arrived, and nobody is told.
+  CHECK(fails(before.sync(), Errc::out_of_range));
+  CHECK(before.get().value() == Ints{1});
+  CHECK(fails(stream.sync(), Errc::out_of_range));
+}
+
 TEST_CASE("a refused command is reported at the end, though a fault follows it") {
   std::vector<Errc> codes;
   {

@@ -47,7 +47,7 @@ class Mark {
   }
 
   [[nodiscard]] Status seen_done() const {
-    GPUX_TRY(site_->seen_done(id(), &track_->failures()));
+    GPUX_TRY(site_->seen_done(id(), &track_->failures(), position_));
     return earliest_failure_->up_to(position_);
   }
 

@@ -1,6 +1,7 @@
 // The commands of a stream that failed after their calls had returned.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <limits>
@@ -13,6 +14,9 @@
 #include <gpux/remote/wire/messages.hpp>
 
 namespace gpux::detail::remote::client {
+
+/// Past every command of a stream.
+inline constexpr Position last_position = std::numeric_limits<Position>::max();
 
 struct FailureCount {
   void add(const Error& error) {
@@ -47,7 +51,7 @@ class EarliestFailure {
 
  private:
   mutable std::mutex mutex_;
-  Position position_ = std::numeric_limits<Position>::max();
+  Position position_ = last_position;
   Error error_;
 };
 
@@ -71,7 +75,13 @@ class Failures {
     const std::scoped_lock lock(mutex_);
     ++total_;
     untaken_.add(error);
+    latest_ = std::max(latest_, position);
     earliest_->note(position, error);
+  }
+
+  [[nodiscard]] bool has_any_past(Position position) const {
+    const std::scoped_lock lock(mutex_);
+    return latest_ > position;
   }
 
   [[nodiscard]] Status peek() const {
@@ -91,6 +101,7 @@ class Failures {
   std::atomic<std::size_t> total_ = 0;
   mutable std::mutex mutex_;
   FailureCount untaken_;
+  Position latest_ = 0;
   std::shared_ptr<EarliestFailure> earliest_ = std::make_shared<EarliestFailure>();
 };
 

@@ -47,8 +47,10 @@ class Health {
     return summary(&of_stream);
   }
 
-  [[nodiscard]] Status take_late(Failures* of_stream) {
+  /// For a wait up to `position`. If the stream has failed beyond that, its own wait must still be told.
+  [[nodiscard]] Status take_late(Failures* of_stream, Position position = last_position) {
     const std::scoped_lock lock(mutex_);
+    if (of_stream != nullptr && of_stream->has_any_past(position)) of_stream = nullptr;
     Status all = summary(of_stream);
     if (of_stream != nullptr) of_stream->clear();
     late_.clear();

@@ -64,21 +64,21 @@ inline void perform(Lane& lane, const message::Replay& replay) {
 }
 
 inline void perform(Lane& lane, const Loop& loop) {
-  lane.settle();
-  const std::size_t failures = lane.track()->failures().total();  // A body that is refused would never clear the flag.
   const auto is_set = [&] {
     std::uint32_t flag = 0;
     lane.download({reinterpret_cast<const std::byte*>(loop.flag), reinterpret_cast<std::byte*>(&flag), sizeof flag,
                    MemoryKind::device, MemoryKind::ordinary});
-    return lane.finish() && lane.track()->failures().total() == failures && flag != 0;
+    return lane.finish() && flag != 0;
   };
   const auto perform_act = [&](const auto& work) {
     if constexpr (!requires { work.event; }) perform(lane, work);  // A body has no record and no wait.
   };
-  while (is_set()) {
+  if (!is_set()) return;
+  const Failures& failures = lane.track()->failures();
+  const std::size_t earlier = failures.total();  // A body that is refused would never clear the flag.
+  do {
     for (const Act& act : loop.body) std::visit(perform_act, act.work);
-    if (!loop.repeats) return;
-  }
+  } while (loop.repeats && is_set() && failures.total() == earlier);
 }
 
 /// From another server's device, through the client. The source's stream has come to this point, and its later work is

@@ -31,9 +31,9 @@ class Site {
   }
 
   /// The user has waited for an object's work, and is now told of the commands that failed.
-  [[nodiscard]] Status seen_done(Id object, Failures* of_stream = nullptr) const {
+  [[nodiscard]] Status seen_done(Id object, Failures* of_stream = nullptr, Position position = last_position) const {
     if (checks) peer->tell(message::Seen{object});
-    return health->take_late(of_stream);
+    return health->take_late(of_stream, position);
   }
 
   /// Whether the server itself can order and copy between the two.

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstddef>
 #include <deque>
-#include <limits>
 #include <mutex>
 #include <optional>
 
@@ -58,7 +57,7 @@ class Track {
   }
 
   /// The stream is gone, and so nothing waits for it.
-  void end() { pass(std::numeric_limits<Position>::max()); }
+  void end() { pass(last_position); }
 
  private:
   struct Bounds {

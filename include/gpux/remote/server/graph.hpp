@@ -75,11 +75,11 @@ class Graph {
 
   Status update(const Objects& objects, const message::Update& given) {
     Step* const old = given.index < steps_.size() ? &steps_[given.index] : nullptr;
+    if (old != nullptr && old->kernel) stale_.insert(given.index);
     if (old == nullptr || !old->kernel || old->is_cooperative != given.step.launch.cooperative ||
         old->grid.address != given.step.grid.address || old->grid.bytes != given.step.grid.bytes) {
       return failure(Errc::invalid_argument, "step ", given.index, " is no such launch");
     }
-    stale_.insert(given.index);
     GPUX_TRY(footprint_.check_again());
     GPUX_TRY(auto kernel, objects.find<Kernel<B>>(given.step.launch.kernel, device_));
     GPUX_TRY(const auto launch, launch_of(*kernel, given.step));
