@@ -209,6 +209,8 @@ TEST_CASE_FIXTURE(Checked, "the checker's memory stays flat, with waits or witho
       brief.copy(pinned, allocate<int>(brief, 32).value()).value();
       brief.sync().value();
     }
+    // Releases may lag. To the checker, this is no wait.
+    detail::Access::state(device)->reaper.flush();
     device.memory().value();
     return mallinfo2().uordblks;
   };

@@ -1,1 +1,1 @@
-tests += {'host-check': files('kernels.cpp')}
+tests += {'host-check': files('kernels.cpp', 'ledger.cpp')}

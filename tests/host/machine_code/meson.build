@@ -3,7 +3,8 @@ tests += {'machine-code': files('machine_code.cpp')}
 oldest_llvm = 'libLLVM-14.so.1'
 newer_llvm = 'libLLVM.so.19.1'
 test_variants += {
-  'api-no-llvm': {'program': 'api', 'env': {'GPUX_LLVM': 'off'}},
+  # A checked launch is always interpreted.
+  'api-no-llvm': {'program': 'api', 'env': {'GPUX_LLVM': 'off'}, 'args': ['--source-file-exclude=*api/checks.cpp']},
   'machine-code-llvm-14': {
     'program': 'machine-code',
     'env': {'GPUX_LLVM': oldest_llvm},

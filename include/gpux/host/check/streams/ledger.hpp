@@ -48,13 +48,28 @@ struct Ledger {
     order.host_learns(clock);
     uploads.host_knows(order.host());
     report_refills();
-    if (turns.is_empty()) order.forget_what_host_knows();
+    forget_settled();
+  }
+
+  /// What the host knew can race with nothing once the commands that were queued by then have left. So the history
+  /// stays short though some stream is always busy.
+  void forget_settled() {
+    if (!turns.have_left_before(pending.serial)) return;
+    order.forget_up_to(pending.clock);
+    pending = {order.host(), turns.next_serial()};
+    if (turns.have_left_before(pending.serial)) order.forget_up_to(pending.clock);
   }
 
   void report_refills() {
     if (running_work > 0) return;
     if (const auto upload = uploads.take_changed()) health.fail(report_refill(*upload));
   }
+
+  /// What the host knew when it had submitted the commands before `serial`.
+  struct Knowledge {
+    Clock clock{};
+    std::uint64_t serial = 0;
+  };
 
   AddressSpace& space;
   Health& health;
@@ -63,6 +78,7 @@ struct Ledger {
   Order order;
   Shadow shadow;
   Uploads uploads;
+  Knowledge pending;
   int queued_callbacks = 0;
   int running_work = 0;
 };

@@ -109,10 +109,10 @@ class Order {
     }
   }
 
-  /// Only while no command is queued, for then all that are still to come follow what the host knows.
-  void forget_what_host_knows() {
+  /// Every command that is queued or still to come must follow `known`.
+  void forget_up_to(const Clock& known) {
     for (std::size_t i = 0; i < tracks_.size(); ++i) {
-      if (tracks_[i].last_tick <= tick_of(host_, i)) tracks_[i].history = {};
+      if (tracks_[i].last_tick <= tick_of(known, i)) tracks_[i].history = {};
     }
   }
 

@@ -1,6 +1,7 @@
 // Runs a checked device's commands in the order of their submission, so that a bug gives the same report on each run.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -51,9 +52,9 @@ class Turns {
     return next_serial_;
   }
 
-  [[nodiscard]] bool is_empty() const {
+  [[nodiscard]] bool have_left_before(std::uint64_t serial) const {
     const std::scoped_lock lock(mutex_);
-    return lines_.empty();
+    return std::ranges::all_of(lines_, [&](const auto& each) { return *each.second.serials.begin() >= serial; });
   }
 
  private:
