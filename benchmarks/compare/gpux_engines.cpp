@@ -2,6 +2,7 @@
 #include <map>
 
 #include <gpux/host.hpp>
+#include <gpux/host/jit/target.hpp>
 
 #include "contender.hpp"
 
