@@ -208,9 +208,10 @@ TEST_CASE_FIXTURE(Checked, "the checker's memory stays flat, with waits or witho
       stream.fill(values.subspan(static_cast<std::size_t>(i) % 32), i).value();
       brief.copy(pinned, allocate<int>(brief, 32).value()).value();
       brief.sync().value();
+      // A pending release keeps its streams, and clocks stay as long as the most streams that were alive at once. So
+      // the reaper's thread must not lag. To the checker, this is no wait.
+      if (i % 8 == 7) detail::Access::state(device)->reaper.flush();
     }
-    // Releases may lag. To the checker, this is no wait.
-    detail::Access::state(device)->reaper.flush();
     device.memory().value();
     return mallinfo2().uordblks;
   };
