@@ -43,6 +43,7 @@ class StreamTimer {
 template <class B>
 struct TimedEventOf final : TimedEvent {
   explicit TimedEventOf(raw::Event<B> made) : event(std::move(made)) {}
+  // NOLINTNEXTLINE(portability-template-virtual-member-function): a precompiled library instantiates it
   [[nodiscard]] Expected<bool> is_done() const override { return event.is_done(); }
 
   raw::Event<B> event;
