@@ -42,8 +42,7 @@ class Future {
   [[nodiscard]] Expected<std::vector<T>> get() const {
     GPUX_TRY(const std::span<const T> elements, view());
     std::vector<T> copy;
-    GPUX_TRY(detail::guard(Errc::out_of_memory, "no host memory for the data",
-                           [&] { copy = std::vector<T>(elements.begin(), elements.end()); }));
+    GPUX_TRY(detail::make_room_for_data([&] { copy = std::vector<T>(elements.begin(), elements.end()); }));
     return copy;
   }
 

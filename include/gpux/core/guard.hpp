@@ -39,4 +39,10 @@ Status guard([[maybe_unused]] Errc code, [[maybe_unused]] std::string_view what,
 #endif
 }
 
+/// For a `callable` that allocates host memory for a user's elements.
+template <class Callable>
+Status make_room_for_data(Callable&& callable) noexcept {
+  return guard(Errc::out_of_memory, "no host memory for the data", std::forward<Callable>(callable));
+}
+
 }  // namespace gpux::detail

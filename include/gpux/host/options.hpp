@@ -62,8 +62,6 @@ struct HostOptions {
 
 namespace detail::host {
 
-using Options = HostOptions;
-
 /// Of devices, threads and multiprocessors.
 inline constexpr int largest_count = 1 << 16;
 
@@ -102,7 +100,7 @@ inline Expected<HostEngine> default_engine() {
 }
 
 /// `options`, checked, and with `memory_limit`, `threads`, `engine`, `check` and `coverage` set.
-inline Expected<Options> complete(Options options) {
+inline Expected<HostOptions> complete(HostOptions options) {
   if (!options.memory_limit) options.memory_limit = physical_memory();
   if (!options.coverage) options.coverage = environment("GPUX_COVERAGE");
   if (!options.threads) {

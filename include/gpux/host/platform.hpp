@@ -23,8 +23,8 @@ class Platform {
  public:
   /// The only function that names the engine and the checkers, so a file that does not call it generates none of
   /// their code.
-  static Expected<Platform> open(const Options& given) {
-    GPUX_TRY(Options options, complete(given));
+  static Expected<Platform> open(const HostOptions& given) {
+    GPUX_TRY(HostOptions options, complete(given));
     GPUX_TRY(const gpux::Limits limits, limits_of(options.compute_capability, options.multiprocessors));
     if (options.engine == HostEngine::jit) {
       if (const Status usable = check_jit(); !usable) return in_context(usable.error(), "open: engine jit");
@@ -70,13 +70,13 @@ class Platform {
     decltype(&make_line_counter) line_counter;
   };
 
-  Platform(Options options, const gpux::Limits& limits, Makers makers)
+  Platform(HostOptions options, const gpux::Limits& limits, Makers makers)
       : options_(std::move(options)),
         limits_(limits),
         workers_(std::make_shared<WorkerPool>(static_cast<unsigned>(*options_.threads))),
         makers_(makers) {}
 
-  Options options_;
+  HostOptions options_;
   gpux::Limits limits_;
   std::shared_ptr<WorkerPool> workers_;
   Printer printer_{options_.on_print};

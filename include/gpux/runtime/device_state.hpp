@@ -1,6 +1,7 @@
 // What all the objects of one device share.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -63,6 +64,11 @@ struct DeviceState {
   [[gnu::cold, gnu::noinline]] void note_returned(const Error& error) const {
     errors->returned(error);
     if (profiler && error.code() == Errc::kernel_fault && !CallbackScope::is_active()) profiler->collect();
+  }
+
+  /// The nearest to `wanted` that the device has.
+  [[nodiscard]] int nearest_priority(int wanted) const {
+    return std::clamp(wanted, info.limits.most_urgent_priority, 0);
   }
 
   /// Waits for all streams, and makes the releases that they held up.

@@ -34,7 +34,7 @@ using BytesOf = std::array<std::byte, sizeof(T)>;
 template <class T>
 Expected<std::vector<T>> make_vector(std::size_t size) {
   std::vector<T> elements;
-  GPUX_TRY(guard(Errc::out_of_memory, "no host memory for the data", [&] {
+  GPUX_TRY(make_room_for_data([&] {
     if constexpr (std::is_default_constructible_v<T>) {
       elements.resize(size);
     } else {
@@ -59,9 +59,7 @@ template <std::ranges::input_range Range, class T = std::ranges::range_value_t<R
   requires(!Contiguous<Range>)
 Expected<std::vector<BytesOf<T>>> gather(Range& range) {
   std::vector<BytesOf<T>> elements;
-  const auto reserve = [&](std::size_t count) {
-    return guard(Errc::out_of_memory, "no host memory for the data", [&] { elements.reserve(count); });
-  };
+  const auto reserve = [&](std::size_t count) { return make_room_for_data([&] { elements.reserve(count); }); };
   if constexpr (std::ranges::sized_range<Range>) GPUX_TRY(reserve(static_cast<std::size_t>(std::ranges::size(range))));
   for (const T element : range) {  // What the range itself throws is the caller's.
     if (elements.size() == elements.capacity()) GPUX_TRY(reserve((2 * elements.size()) + 1));

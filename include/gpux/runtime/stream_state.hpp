@@ -1,7 +1,6 @@
 // What a Stream and an Event own.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <string_view>
@@ -122,7 +121,7 @@ struct EventState {
 template <class B>
 Expected<std::shared_ptr<StreamState<B>>> make_stream(const DeviceOwner<B>& device, StreamOptions options) {
   GPUX_TRY(admit_on(device, "create_stream"));
-  options.priority = std::clamp(options.priority, device->info.limits.most_urgent_priority, 0);
+  options.priority = device->nearest_priority(options.priority);
   GPUX_TRY(auto stream, device->answer("create_stream", device->backend.create_stream(options)));
   return std::make_shared<StreamState<B>>(device, std::move(stream), options.priority);
 }

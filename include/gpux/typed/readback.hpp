@@ -34,7 +34,7 @@ Expected<Readback<T>> read_back(StreamState<B>& stream, const Extent& extent) {
   }
   // Unlike a vector's, these bytes are first touched by the threads that fill them.
   std::shared_ptr<T> copy;
-  GPUX_TRY(guard(Errc::out_of_memory, "no host memory for the data", [&] {
+  GPUX_TRY(make_room_for_data([&] {
     copy = {std::allocator<T>().allocate(count),
             [count](T* elements) { std::allocator<T>().deallocate(elements, count); }};
   }));

@@ -16,6 +16,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/process_wide.hpp>
+#include <gpux/core/system_failure.hpp>
 #include <gpux/host/jit/object_image.hpp>
 
 namespace gpux::detail::host::jit {
@@ -60,8 +61,7 @@ class Dump {
     const int number = errno;
     if (file >= 0) close(file);
     if (is_written) return {};
-    return failure(Errc::io_failed, "GPUX_JIT_DUMP: cannot write ", path, ": ",
-                   std::generic_category().message(number));
+    return in_context(system_failure(number, {"write ", path}), "GPUX_JIT_DUMP");
   }
 
   std::string name_;

@@ -24,6 +24,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/system_failure.hpp>
 
 namespace gpux::detail::remote::network {
 
@@ -99,9 +100,7 @@ class Child {
   }
 
  private:
-  static Error start_failure(int number) {
-    return failure(Errc::backend_failed, "cannot start a process: ", std::generic_category().message(number));
-  }
+  static Error start_failure(int number) { return system_failure(number, {"start a process"}, Errc::backend_failed); }
 
   /// Neither returns nor unwinds into its copy of the parent's stack, and runs none of the parent's exit handlers.
   [[noreturn]] static void live(pid_t parent, const std::function<void(int)>& body, int line) {

@@ -1,7 +1,6 @@
 // A client's graph. It is checked when it is made, and its memory again before each launch.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -124,8 +123,7 @@ class Graph {
     command.arguments = {};
     const std::span grid(reinterpret_cast<const std::uint32_t*>(pointer_to(given.grid.address)),
                          given.grid.bytes / sizeof(std::uint32_t));
-    return Launch{command, std::move(parameters), grid,
-                  std::clamp(given.priority, device_.state->info.limits.most_urgent_priority, 0)};
+    return Launch{command, std::move(parameters), grid, device_.state->nearest_priority(given.priority)};
   }
 
   static Expected<Work> work_of(message::Nothing, const Objects&, std::size_t) { return Work(step::Join{}); }

@@ -1,7 +1,6 @@
 // A client's stream, and the thread that tells the client how far it has come.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -141,7 +140,7 @@ class Stream {
 
   static Expected<Running> start(Device<B>& device, int priority) {
     GPUX_TRY(auto share, device.common.allowances.streams.take(1));
-    priority = std::clamp(priority, device.state->info.limits.most_urgent_priority, 0);
+    priority = device.state->nearest_priority(priority);
     GPUX_TRY(auto stream, device.state->backend.create_stream(StreamOptions{priority}));
     return Running{std::move(share), std::make_unique<StreamState<B>>(device.state, std::move(stream), priority)};
   }

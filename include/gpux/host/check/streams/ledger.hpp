@@ -55,9 +55,8 @@ struct Ledger {
   /// stays short though some stream is always busy.
   void forget_settled() {
     if (!turns.have_left_before(pending.serial)) return;
-    order.forget_up_to(pending.clock);
-    pending = {order.host(), turns.next_serial()};
-    if (turns.have_left_before(pending.serial)) order.forget_up_to(pending.clock);
+    const Knowledge earlier = std::exchange(pending, {order.host(), turns.next_serial()});
+    order.forget_up_to(turns.have_left_before(pending.serial) ? pending.clock : earlier.clock);
   }
 
   void report_refills() {
