@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <gpux/core/trimmed.hpp>
+
 namespace gpux::detail::compile {
 
 using Words = std::vector<std::string>;
@@ -34,12 +36,6 @@ inline bool has(const Words& words, std::string_view word) {
 
 inline void add_once(Words& words, const std::string& word) {
   if (!word.empty() && !has(words, word)) words.push_back(word);
-}
-
-constexpr std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 /// Leaves out empty parts.

@@ -57,6 +57,7 @@ struct HostOptions {
   /// Takes what a launch printed, on the stream's thread, and counts as a callback. Empty: standard output.
   std::function<void(std::string_view)> on_print{};
   ErrorHandler on_unobserved_error{};
+  /// For gpux's own tests and benchmarks: no part of the API.
   detail::host::InternalOptions internal{};
 };
 

@@ -26,11 +26,6 @@ inline std::string_view first_word(std::string_view text) {
   return {text.begin(), std::ranges::find_if_not(text, compile::is_word_part)};
 }
 
-inline std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(blanks)));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
 /// Removes each backslash that ends a line, and that line's end.
 inline std::string join_lines(std::string_view text) {
   std::string joined;

@@ -14,6 +14,7 @@
 
 #include <gpux/compile/cache/directives.hpp>
 #include <gpux/compile/text.hpp>
+#include <gpux/core/trimmed.hpp>
 
 namespace gpux::detail::cache {
 

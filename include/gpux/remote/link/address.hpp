@@ -11,6 +11,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
+#include <gpux/core/trimmed.hpp>
 
 namespace gpux::detail::remote::network {
 
@@ -26,12 +27,6 @@ struct Address {
 inline std::string to_string(const Address& address) {
   const bool is_ipv6 = address.host.find(':') != std::string::npos;
   return is_ipv6 ? concat('[', address.host, "]:", address.port) : concat(address.host, ':', address.port);
-}
-
-inline std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 inline bool is_host_character(char character) {

@@ -19,7 +19,7 @@
 #include <gpux/core/expected.hpp>
 #include <gpux/core/message.hpp>
 #include <gpux/core/read_file.hpp>
-#include <gpux/remote/link/address.hpp>
+#include <gpux/core/trimmed.hpp>
 
 namespace gpux::detail::remote::network {
 

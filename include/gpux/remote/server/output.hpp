@@ -16,7 +16,7 @@
 
 #include <gpux/core/expected.hpp>
 #include <gpux/core/guard.hpp>
-#include <gpux/core/message.hpp>
+#include <gpux/core/system_failure.hpp>
 #include <gpux/remote/wire/mail.hpp>
 
 namespace gpux::detail::remote::server {
@@ -60,7 +60,7 @@ class Output {
   }
 
  private:
-  static Error refusal() { return failure(Errc::io_failed, "cannot capture what kernels print: error ", errno); }
+  static Error refusal() { return system_failure(errno, {"capture what kernels print"}); }
 
   /// Keeps the pipe from filling, which would stop the printer.
   void pump() {
