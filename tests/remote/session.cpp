@@ -281,6 +281,7 @@ TEST_CASE_FIXTURE(Talk, "a stream past the limit fails its commands, and hangs n
   for (Id id = 1000; id < 1000 + server::most_streams; ++id) peer->tell(message::CreateStream{device, id});
   lane = std::make_unique<client::Lane>(lane->site(), 0);
   CHECK(fails(run(message::Fill{{4}, {at}, word}), Errc::out_of_memory, "4096 streams"));
+  CHECK(fails(run(message::Fill{{4}, {at}, word}), Errc::out_of_memory, "an earlier command failed"));
 }
 
 /// A client with a download under way, and a server that says what it is told to.

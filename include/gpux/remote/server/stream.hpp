@@ -106,16 +106,18 @@ class Stream {
 
   /// Sees to it that the client is told when the commands so far have finished.
   void report() {
-    if (has_news()) report_at(std::make_shared<Mark<B>>(device_, false));
+    if (!has_news()) return;
+    const auto mark = std::make_shared<Mark<B>>(device_, false);
+    if (running_) {
+      report_at(mark);
+    } else {
+      queue_report(mark);  // The client gave no command here, so none fails.
+    }
   }
 
   void report_at(const SharedMark& mark) {
     if (const Status recorded = record(*mark); !recorded) tell_failure(recorded.error());
-    const auto due = std::make_shared<Report>(std::exchange(next_, Report{.position = next_.position}));
-    const auto tell = [this, due, mark] { make(*due, *mark); };
-    if (running_ && reports_.push(tell, false)) return;
-    reports_.wait();
-    tell();
+    queue_report(mark);
   }
 
  private:
@@ -151,6 +153,14 @@ class Stream {
     GPUX_TRY(running->timeline->submit(command::Record<raw::Event<B>>{&event}));
     mark.event = std::move(event);
     return {};
+  }
+
+  void queue_report(const SharedMark& mark) {
+    const auto due = std::make_shared<Report>(std::exchange(next_, Report{.position = next_.position}));
+    const auto tell = [this, due, mark] { make(*due, *mark); };
+    if (running_ && reports_.push(tell, false)) return;
+    reports_.wait();
+    tell();
   }
 
   Status wait_for_work(const Mark<B>& mark) const {
