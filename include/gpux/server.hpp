@@ -11,6 +11,7 @@ namespace gpux {
 
 /// Serves until the process gets SIGTERM or SIGINT. Each client has a forked process, which opens a platform of its own
 /// with `backend`. So call this before opening any platform, and while the program has one thread.
+/// Unobserved errors go to the client, whatever `backend` says; so does what kernels print, unless it sets `on_print`.
 template <class B>
 Status serve(const ServerOptions& options, const typename B::Options& backend = {}) {
   const auto probe = [&]() -> Status {

@@ -97,7 +97,7 @@ TEST_CASE_FIXTURE(Command, "a fault exits with 3") {
 
 TEST_CASE_FIXTURE(Command, "under --check an out buffer is uninitialised") {
   fails(add + "out:a:i32:2 out:b:i32:2 i32:0 --check", 3, "[uninitialized]");
-  fails(add + "out:a:i32:2 out:b:i32:2 i32:0 --check --backend cuda", 1, "--backend host");
+  fails(add + "out:a:i32:2 out:b:i32:2 i32:0 --check --backend cuda", 2, "--backend host");
 }
 
 TEST_CASE_FIXTURE(Command, "a failed write leaves every file as it was") {

@@ -90,6 +90,7 @@ TEST_CASE_FIXTURE(Served, "serve takes a token from a file, and refuses any othe
   const ServerProcess& server = serve("--token-file token --tls");
   adds("--token-file token");
   CHECK(server.logs("with TLS"));
+  CHECK(server.logs("done with the client at 127.0.0.1"));
   succeeds(settings() + "GPUX_TOKEN=sesame gpux inspect --backend remote k.ptx");
   CHECK(mentions(out, "remote: runs it"));
   CHECK(shell(settings() + "GPUX_TOKEN=barley " + add + "--backend remote") == 1);
@@ -196,13 +197,17 @@ TEST_CASE_FIXTURE(Command, "serve and its clients refuse what they cannot do, an
   fails(serve + "--max-memory 1.5G", 2, "--max-memory");
   fails(serve + "--silence 0", 2, "--silence");
   fails(serve + "--backend remote", 2, "--backend");
-  fails(serve + "--max-frame 1K", 1, "65536");
+  fails(serve + "--max-frame 1K", 2, "65536");
+  for (const char* count : {"0", "4097"}) fails(serve + "--max-clients " + count, 2, "4096");
+  fails(serve + "--tls-key k.ptx", 2, "needs its certificate");
   fails(serve + "--token-file absent", 1, "absent");
   fails(serve + "--tls-certificate k.ptx", 1, "k.ptx");
-  fails(serve + "--backend cuda --check", 1, "--backend host");
+  fails(serve + "--backend cuda --check", 2, "--backend host");
   fails("CUDA_VISIBLE_DEVICES= " + serve + "--backend cuda", 1, "gpux: ");
   fails("GPUX_ENGINE=steam " + serve, 1, "GPUX_ENGINE");
   fails(add + "--backend host --server :1", 2, "--server needs --backend remote");
+  fails(add + "--server a:b", 2, "no address");
+  fails(add + "--token-file token", 2, "--token-file needs --backend remote");
 }
 
 }  // namespace

@@ -45,12 +45,6 @@ struct HostRequest {
   std::optional<int> threads;
   bool check = false;
   std::optional<std::chrono::seconds> time_limit;
-
-  /// For another backend, which would otherwise seem to have checked or limited a kernel.
-  [[nodiscard]] Status refuse_if_set() const {
-    if (!check && !time_limit) return {};
-    return Error(Errc::unsupported, "--check and --time-limit need --backend host, here or on `gpux serve`");
-  }
 };
 
 struct InfoRequest {

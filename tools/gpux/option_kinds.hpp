@@ -20,15 +20,17 @@ namespace gpux::command {
 
 /// CLI11 would read 010 as eight, and wrap -1 around.
 template <class T>
-T count_of(const std::string& option, std::string_view text, T least) {
+T count_of(const std::string& option, std::string_view text, T least, T most = std::numeric_limits<T>::max()) {
   const Expected<std::uint64_t> count =
-      parse_count(text, static_cast<std::uint64_t>(least), std::numeric_limits<T>::max());
+      parse_count(text, static_cast<std::uint64_t>(least), static_cast<std::uint64_t>(most));
   if (!count) throw CLI::ValidationError(option, count.error().message());
   return static_cast<T>(*count);
 }
 
-CLI::Option* add_count(CLI::App& app, const std::string& name, auto& count, auto least, const char* help) {
-  const auto read = [&count, name, least](const std::string& text) { count = count_of(name, text, least); };
+template <class T>
+CLI::Option* add_count(CLI::App& app, const std::string& name, auto& count, T least, const char* help,
+                       T most = std::numeric_limits<T>::max()) {
+  const auto read = [&count, name, least, most](const std::string& text) { count = count_of(name, text, least, most); };
   return app.add_option_function<std::string>(name, read, help)->type_name("N");
 }
 

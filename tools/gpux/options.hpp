@@ -14,6 +14,7 @@
 #include <CLI/CLI.hpp>
 
 #include <gpux/remote/link/address.hpp>
+#include <gpux/remote/link/server_rules.hpp>
 #include <gpux/remote/link/terms.hpp>
 
 #include "commands.hpp"
@@ -92,12 +93,21 @@ inline void add_backend_options(CLI::App& app, std::string& backend, ConnectionO
       app.add_option("--backend", backend, help)->check(CLI::IsMember({"host", "cuda", "remote"}));
   const auto read_servers = [&backend, &connection, chosen](const std::string& text) {
     if (!chosen->empty() && backend != "remote") throw CLI::ValidationError("--server needs --backend remote");
+    if (const auto all = detail::remote::network::parse_addresses(text); !all) {
+      throw CLI::ValidationError("--server", all.error().message());
+    }
     backend = "remote";
     connection.servers = text;
   };
   app.add_option_function<std::string>("--server", read_servers, "Implies --backend remote (default: GPUX_SERVER)")
       ->type_name("HOST:PORT");
-  add_path(app, "--token-file", connection.token_file, "Holds the server's token (default: GPUX_TOKEN)");
+  const auto read_token_file = [&backend, &connection](const std::string& path) {
+    if (!backend.empty() && backend != "remote") throw CLI::ValidationError("--token-file needs --backend remote");
+    connection.token_file = path;
+  };
+  app.add_option_function<std::string>("--token-file", read_token_file,
+                                       "Holds the server's token (default: GPUX_TOKEN)")
+      ->type_name("PATH");
 }
 
 inline void add_host_options(CLI::App& app, HostRequest& request) {
@@ -112,6 +122,12 @@ inline void add_host_options(CLI::App& app, HostRequest& request) {
   };
   app.add_option_function<std::string>("--time-limit", read_time_limit, "Stop a kernel that runs longer, on the host")
       ->type_name("SECONDS");
+}
+
+/// Another backend would seem to have checked or limited a kernel.
+inline void refuse_off_the_host(const std::string& backend, const HostRequest& request) {
+  if (backend == "host" || (!request.check && !request.time_limit)) return;
+  throw CLI::ValidationError("--check and --time-limit need --backend host, here or on `gpux serve`");
 }
 
 inline void add_serve_options(CLI::App& app, ServeRequest& request) {
@@ -131,7 +147,8 @@ inline void add_serve_options(CLI::App& app, ServeRequest& request) {
   const auto parse_time = [](std::string_view text) {
     return detail::remote::network::parse_seconds("the time", text);
   };
-  add_count(app, "--max-clients", options.max_clients, 1, "At one time (default: 64)");
+  add_count(app, "--max-clients", options.max_clients, 1, "At one time (default: 64)",
+            detail::remote::network::most_clients);
   add_parsed(app, "--max-memory", options.max_memory, parse_size, "For each client, like 512M or 2G (default: all)")
       ->type_name("SIZE");
   add_parsed(app, "--max-frame", options.max_frame, parse_size, "Larger copies travel in parts (default: 16M)")
@@ -141,6 +158,12 @@ inline void add_serve_options(CLI::App& app, ServeRequest& request) {
   add_parsed(app, "--silence", options.silence, parse_time, "Drop a client with no heartbeat for so long (default: 60)")
       ->type_name("SECONDS");
   add_host_options(app, request.host);
+  app.callback([&request] {
+    refuse_off_the_host(request.backend, request.host);
+    if (const Status fit = detail::remote::network::check(request.server); !fit) {
+      throw CLI::ValidationError(fit.error().message());
+    }
+  });
   app.footer("It prints `listening on HOST:PORT` when ready, and serves until SIGTERM or SIGINT.");
 }
 
@@ -168,6 +191,7 @@ inline void add_run_options(CLI::App& app, RunRequest& request) {
   add_each(app, "--link", "FILE", "Link this file too",
            [&files](const std::string& path) { files.emplace_back(path); });
   add_build_options(app, request.program.options);
+  app.callback([&request] { refuse_off_the_host(request.backend, request.host); });
   app.footer(argument_help);
 }
 

@@ -173,7 +173,6 @@ Expected<std::vector<OutputFile>> run_on(const Platform<B>& platform, const RunR
 Expected<std::vector<OutputFile>> run_kernel(const RunRequest& request) {
   if (request.backend != "host") {
     using Outputs = std::vector<OutputFile>;
-    GPUX_TRY(request.host.refuse_if_set());
     const auto use = [&](const auto& platform) { return run_on(platform, request); };
     return request.backend == "cuda" ? with_cuda<Outputs>(use) : with_remote<Outputs>(request.connection, use);
   }

@@ -44,7 +44,6 @@ Status serve(const ServeRequest& request) {
   options.on_log = [log](std::string_view line) { log_line(log, line); };
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));  // Whoever reads the log may leave.
   if (request.backend == "host") return gpux::serve<Host>(options, host_options(request.host));
-  GPUX_TRY(request.host.refuse_if_set());
 #ifdef GPUX_WITH_CUDA
   return gpux::serve<Cuda>(options);
 #else

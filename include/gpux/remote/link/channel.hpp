@@ -82,6 +82,7 @@ class Channel {
   Error close(std::string_view reason) {
     const std::scoped_lock lock(close_mutex_);
     if (!closed_) {
+      reason_ = reason;
       error_ = failure(Errc::disconnected, "lost ", peer_, ": ", reason);
       closed_ = true;
       interrupt();
@@ -90,6 +91,9 @@ class Channel {
   }
 
   [[nodiscard]] bool is_closed() const { return closed_; }
+
+  /// The first reason that `close` was given. Only once it is closed.
+  [[nodiscard]] const std::string& reason() const { return reason_; }
 
  protected:
   /// Sends all the pieces.
@@ -147,7 +151,9 @@ class Channel {
 
   std::mutex close_mutex_;
   std::atomic<bool> closed_ = false;
-  Error error_;  // Never changes once `closed_` is set.
+  // These never change once `closed_` is set.
+  std::string reason_;
+  Error error_;
 };
 
 }  // namespace gpux::detail::remote

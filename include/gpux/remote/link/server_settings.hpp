@@ -9,13 +9,12 @@
 
 #include <gpux/remote/link/resolve.hpp>
 #include <gpux/remote/link/server_options.hpp>
+#include <gpux/remote/link/server_rules.hpp>
 #include <gpux/remote/link/terms.hpp>
 #include <gpux/remote/link/tls_context.hpp>
 #include <gpux/remote/link/token.hpp>
 
 namespace gpux::detail::remote::network {
-
-inline constexpr int most_clients = 4096;
 
 struct ServerSettings {
   /// A reason may quote a client, whose text must not pass for more lines or steer a terminal.
@@ -30,18 +29,6 @@ struct ServerSettings {
   std::string token{};
   TlsContext tls_context{};
 };
-
-inline Status check(const ServerOptions& options) {
-  if (options.max_clients < 1 || options.max_clients > most_clients) {
-    return failure(Errc::invalid_argument, "the limit on clients is ", options.max_clients,
-                   ", but must lie between 1 and ", most_clients);
-  }
-  if (options.tls_certificate.empty() && !options.tls_key.empty()) {
-    return failure(Errc::invalid_argument, "a TLS key needs its certificate");
-  }
-  GPUX_TRY(check_time("the time for a handshake", options.handshake_timeout));
-  return check(Terms{.frame_limit = options.max_frame, .silence = options.silence});
-}
 
 /// Of a name's addresses, the first of IPv4, which works on more machines; or else the first.
 inline Expected<Tcp::endpoint> endpoint_to_listen_on(std::string_view text) {

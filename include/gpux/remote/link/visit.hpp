@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -40,6 +41,13 @@ inline bool ask_for_place(int line) {
          recv(line, &byte, 1, 0) == 1;
 }
 
+/// Closes the channel, and gives a line for the log. A client that has finished leaves just as one that was killed
+/// does.
+inline std::string part_from(Channel& channel, std::string_view reason) {
+  channel.close(reason);
+  return concat("done with ", channel.peer(), ": ", channel.reason());
+}
+
 /// Returns only if the client is refused.
 inline Status admit_and_serve(const Caller& caller, int line, const ServerSettings& settings, const Service& service) {
   const std::string name = client_name(caller.peer);
@@ -52,12 +60,12 @@ inline Status admit_and_serve(const Caller& caller, int line, const ServerSettin
 
   const auto end_process = [&settings](Channel& channel) {
     std::this_thread::sleep_for(time_to_leave);
-    settings.log(channel.close("it closed the connection").message() + "; its work is cut short");
+    settings.log(part_from(channel, "it closed the connection") + "; its work is cut short");
     std::_Exit(EXIT_SUCCESS);
   };
   TcpChannel channel(std::move(transport), name, agreed, settings.terms.silence, end_process);
   const Status served = service.serve(channel);
-  settings.log(channel.close(served ? "it is done" : served.error().message()).message());
+  settings.log(part_from(channel, served ? "it is served" : served.error().message()));
   std::_Exit(EXIT_SUCCESS);
 }
 
