@@ -34,16 +34,18 @@ class Graph {
 
   Status launch(CUstream stream) {
     return context_->with([&]() -> Status {
-      if (std::exchange(needs_upload_, false)) GPUX_TRY(driver().runnable_upload(native_handle(), stream));
+      if (!latest_end_) return driver().runnable_launch(native_handle(), stream);
+      // A launch that has to upload its graph loses what the device writes to the nodes. The driver asks for an upload
+      // only at first and after a change, but under compute-sanitizer an earlier one does not always last.
+      GPUX_TRY(driver().runnable_upload(native_handle(), stream));
       GPUX_TRY(driver().runnable_launch(native_handle(), stream));
-      return latest_end_ ? driver().event_record(latest_end_->native_handle(), stream) : Status();
+      return driver().event_record(latest_end_->native_handle(), stream);
     });
   }
 
   Status update(std::uint32_t index, const step::Launch<Function>& work) {
     // The host may not change a node while the device does.
     if (work.is_indirect() && latest_end_) GPUX_TRY(latest_end_->sync());
-    needs_upload_ = needs_upload_ || work.is_indirect();
     return context_->with([&]() -> Status {
       GPUX_TRY(driver().runnable_set_kernel(native_handle(), nodes_[index], KernelParameters(work).get()));
       return disable_if_empty(index, work);
@@ -82,7 +84,6 @@ class Graph {
     if (kernel == nullptr) return {};
     if (kernel->is_indirect() && !latest_end_) {
       GPUX_TRY(latest_end_, Event::create(*context_, {.timing = false}));
-      needs_upload_ = true;
     }
     return disable_if_empty(index, *kernel);
   }
@@ -99,7 +100,6 @@ class Graph {
     GPUX_TRY(driver().stream_create(&stream, CU_STREAM_NON_BLOCKING, 0));
     const Owned<CUstream, &Driver::stream_destroy> owned(stream, {context_});
     GPUX_TRY(driver().runnable_upload(native_handle(), stream));
-    needs_upload_ = false;
     return driver().stream_synchronize(stream);
   }
 
@@ -109,10 +109,7 @@ class Graph {
   Owned<CUgraphExec, &Driver::runnable_destroy> runnable_;
   std::vector<CUgraphNode> nodes_;
   std::vector<bool> is_disabled_;
-
-  // For a graph with indirect launches.
-  std::optional<Event> latest_end_;
-  bool needs_upload_ = false;
+  std::optional<Event> latest_end_;  // Only for a graph with indirect launches.
 };
 
 }  // namespace gpux::detail::cuda
