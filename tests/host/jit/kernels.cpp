@@ -178,6 +178,31 @@ TEST_SUITE("compiled kernels" * doctest::skip(!has_jit())) {
                .shape = {.grid = 1, .block = 32}}) == tabulate(32, [](unsigned i) { return i * (i + 1); }));
   }
 
+  TEST_CASE("of functions that call one another through pointers, the first call is compiled, and not every chain") {
+    const std::string call_next =
+        "and.b32 m, n, 7; mul.wide.u32 y, m, 8; mov.u64 f, table; add.u64 f, f, y; ld.global.u64 f, [f]; "
+        "type: .callprototype (.reg .b32 _) _ (.reg .b32 _); call (r), f, (n), type; ";
+    std::string declarations;
+    std::string definitions;
+    for (int i = 0; i < 8; ++i) {
+      const std::string head = detail::concat(".func (.reg .b32 r) f", i, "(.reg .b32 k)");
+      declarations += head + "; ";
+      definitions +=
+          detail::concat(head, "{ .reg .pred q; .reg .b32 m, n; .reg .b64 f, y; mov.u32 r, 0; ",
+                         "setp.eq.u32 q, k, 0; @q ret; sub.u32 n, k, 1; ", call_next, "add.u32 r, r, ", i, "; } ");
+    }
+    const auto from = [&](int depth) {
+      return SmallKernel{
+          .statements = detail::concat("{ .reg .b32 m, n, r; .reg .b64 f, y; mov.u32 n, ", depth, "; ", call_next,
+                                       "st.global.u32 [mine], r; }"),
+          .before = declarations + ".global .u64 table[8] = {f0, f1, f2, f3, f4, f5, f6, f7}; " + definitions,
+          .shape = {.grid = 1, .block = 2},
+          .buffer = Words(2, 99)};
+    };
+    CHECK(compiled_result(from(0)) == Words(2, 0));
+    CHECK(handed_over_result(from(7)) == Words(2, 28));
+  }
+
   TEST_CASE("it takes over when threads meet from different places") {
     for (const std::string meeting : {"bar.sync 0;", "bar.warp.sync -1;"}) {
       for (const std::string bit : {"1", "32"}) {
