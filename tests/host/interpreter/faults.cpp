@@ -38,6 +38,22 @@ TEST_CASE("a report names the access, the buffer, the thread, the block and both
             .ends_with("thread (2,2,1) of block (0,2,0)\n  at t.ptx:3: @p trap"));
 }
 
+TEST_CASE("unchecked, an atomic may use the whole word in which a variable ends, and nothing else may") {
+  const std::string variables = ".global .align 4 .b16 three[3]; .shared .align 4 .b16 one;";
+  CHECK(run({.statements = R"(
+                st.shared.u16 [one], 5; ld.volatile.shared.u32 a, [one]; add.u32 b, a, 1; atom.shared.cas.b32 a, [one], a, b;
+                ld.volatile.global.u32 a, [three+4]; add.u32 b, a, 2; atom.global.cas.b32 a, [three+4], a, b;
+                ld.shared.u16 a, [one]; ld.global.u16 b, [three+4]; st.global.v2.u32 [buffer], {a, b};)",
+             .before = variables,
+             .shape = {.grid = 1, .block = 1},
+             .buffer = Words(2)})
+            .value() == Words{6, 2});
+  for (const char* statements : {"ld.global.u32 a, [three+4];", "st.volatile.shared.u32 [one], 1;",
+                                 "atom.global.cas.b32 a, [three+8], 0, 1;", "atom.shared.cas.b32 a, [one+4], 0, 1;"}) {
+    CHECK(report_of({.statements = statements, .before = variables}).starts_with("[out-of-bounds]"));
+  }
+}
+
 TEST_CASE("each state space is checked, through its own addresses and generic ones") {
   struct Case {
     const char* statements;

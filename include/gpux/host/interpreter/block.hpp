@@ -22,6 +22,14 @@
 
 namespace gpux::detail::host::interpreter {
 
+/// Whether other threads may be using the same bytes on purpose. Older libraries pass a flag and a value in one `.cg`
+/// pair.
+inline bool is_strong(const ptx::Instruction& instruction) {
+  return instruction.has(".volatile"_mod) || instruction.has(".relaxed"_mod) || instruction.has(".acquire"_mod) ||
+         instruction.has(".release"_mod) || instruction.has(".cv"_mod) ||
+         (instruction.has(".cg"_mod) && instruction.vector == 2);
+}
+
 struct WarpWaiters {
   std::vector<Waiter> for_lanes;  ///< At an instruction that the warp carries out together.
   std::vector<Waiter> for_warp;   ///< At a barrier that the rest of the warp has yet to reach.
@@ -120,7 +128,20 @@ struct Block {
   /// The bytes of an access, or null after a fault.
   std::byte* reach(const Step& step, const Access& access, std::uint32_t nth_site = 0) {
     std::byte* bytes = memory.reach(step.site + nth_site, access);
-    return bytes != nullptr ? bytes : refuse(step, access);
+    return bytes != nullptr ? bytes : reach_last_word(step, access, nth_site);
+  }
+
+  /// libcu++ updates 8 and 16 bits through the word around them, which may end past their variable. Only the checks
+  /// refuse that.
+  [[gnu::noinline]] std::byte* reach_last_word(const Step& step, const Access& access, std::uint32_t nth_site) {
+    const bool is_atomic =
+        access.action == Action::update || (access.action == Action::read && is_strong(*step.instruction));
+    if (is_atomic && access.size == 4 && access.alignment == 4 && !launch.device().machine.check) {
+      Access first_byte = access;
+      first_byte.size = 1;
+      if (std::byte* bytes = memory.reach(step.site + nth_site, first_byte)) return bytes;
+    }
+    return refuse(step, access);
   }
 
   template <class Event, class... Arguments>

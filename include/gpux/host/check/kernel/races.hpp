@@ -195,7 +195,8 @@ class RaceChecker {
                                   memory});
     report.by({block_.index, access.thread(), second.instruction, second.action, touch.access.size})
         .by({other_block, earlier.thread(), first.instruction, first.action, first.bytes},
-            "the other is a " + describe(first.action, first.bytes) + ' ');
+            (first.action == Action::update ? "the other is an " : "the other is a ") +
+                describe(first.action, first.bytes) + ' ');
     guess ? sites_.suspect(*guess, report.error()) : static_cast<void>(block_.fail(report));
   }
 

@@ -12,17 +12,7 @@
 #include <gpux/host/interpreter/block.hpp>
 #include <gpux/host/ops/atomic.hpp>
 
-namespace gpux::detail::host::interpreter {
-
-/// Whether other threads may be using the same bytes on purpose. Older libraries pass a flag and a value in one `.cg`
-/// pair.
-inline bool is_strong(const ptx::Instruction& instruction) {
-  return instruction.has(".volatile"_mod) || instruction.has(".relaxed"_mod) || instruction.has(".acquire"_mod) ||
-         instruction.has(".release"_mod) || instruction.has(".cv"_mod) ||
-         (instruction.has(".cg"_mod) && instruction.vector == 2);
-}
-
-namespace general {
+namespace gpux::detail::host::interpreter::general {
 
 /// Calls `use` with the `size` bytes as an atomic integer.
 template <class Callable>
@@ -198,5 +188,4 @@ class WarpMemory final : public ops::Memory {
   unsigned warp_;
 };
 
-}  // namespace general
-}  // namespace gpux::detail::host::interpreter
+}  // namespace gpux::detail::host::interpreter::general
